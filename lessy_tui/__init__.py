@@ -1,0 +1,1 @@
+"""Lessy, a stateful harness for local language models."""

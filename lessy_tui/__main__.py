@@ -1,0 +1,3 @@
+from lessy_tui.cli.main import main
+
+main()

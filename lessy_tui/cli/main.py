@@ -1,0 +1,64 @@
+"""The `lessy` command. A subcommand's file is imported only when it runs."""
+
+import importlib
+from typing import Any
+
+import click
+
+from lessy_tui.errors import LessyError
+from lessy_tui.text import printable
+
+COMMANDS = {
+    "run": "Send one message, or run a pipeline, with no screen.",
+    "watch": "Follow a running session from another terminal.",
+    "sessions": "List, search, show, export and delete sessions.",
+    "modules": "List, check, create and trust modules.",
+    "library": "Add, search and remove books.",
+    "models": "List, pull and import models.",
+    "tool": "Run one tool by hand.",
+    "replay": "Send a stored call again and compare the replies.",
+    "eval": "Score models and harness settings on a suite.",
+    "doctor": "Check the server, models, library and services.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"lessy_tui.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (LessyError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(
+    "lessy", cls=LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option("-m", "--module", metavar="MODULE", help="A module, a pipeline or a YAML file to start in.")
+@click.option("-c", "--continue", "resume", is_flag=True, help="Continue the last session.")
+@click.option("--session", metavar="ID", help="Continue this session.")
+@click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
+@click.version_option(package_name="lessy-tui", prog_name="lessy")
+@click.pass_context
+def main(ctx: click.Context, module: str | None, resume: bool, session: str | None, yes: bool) -> None:
+    """A stateful harness for local language models. With no command, opens the app."""
+    if ctx.invoked_subcommand is None:
+        from lessy_tui.cli.app import open_app
+
+        open_app(module=module, resume=resume, session=session, yes=yes)
+    elif module or resume or session or yes:
+        raise click.UsageError(f"Options go after the command: lessy {ctx.invoked_subcommand} ...")
