@@ -63,6 +63,7 @@ class User(Event, tag="user"):
     module: str
     kind: Literal["typed", "query", "continue"] = "typed"
     memory: Memory = "scoped"
+    input: str = ""  # The user's own words, where `text` is a query that was filled in with them.
     part: int = 0  # Above 0: one item of a `for_each` step, in a scope of its own.
     attachments: list[Attachment] = []
 

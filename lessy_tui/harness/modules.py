@@ -29,6 +29,7 @@ class Module(Settings):
     enable_searxng: bool = False
     enable_chroma: bool = False
     sources: list[str] = []
+    review_sources: bool = False
     collection: str = "books"
 
     model: str | None = None

@@ -1,0 +1,23 @@
+"""The open session: the one place where events are stored, folded and announced."""
+
+from collections.abc import Callable
+
+from lessy_tui.harness.events import SessionStart, Signal
+from lessy_tui.harness.history import History
+from lessy_tui.harness.log import E, SessionLog
+
+
+class Session:
+    def __init__(self, log: SessionLog, signal: Callable[[Signal], None]) -> None:
+        start = log.events[0]
+        assert isinstance(start, SessionStart)
+        self.log = log
+        self.seed = start.seed
+        self.signal = signal
+        self.history = History(log.events)
+
+    def store(self, event: E) -> E:
+        event = self.log.append(event)
+        self.history.add(event)
+        self.signal(event)
+        return event
