@@ -1,0 +1,192 @@
+"""All stored sessions: create, open, list, search, rename and delete."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import User
+from lessy_tui.paths import data_dir
+from lessy_tui.sessions.database import Database
+from lessy_tui.sessions.events_json import decode_event
+from lessy_tui.sessions.schema import seq_of
+from lessy_tui.sessions.search import first_within, fold, places_with, query_words, snippet
+from lessy_tui.sessions.session import Session, read_events
+from lessy_tui.sessions.writer import SessionWriter, as_title, failure_file
+from lessy_tui.text import one_line, well_formed
+
+_WITH_CONTENT = "sessions LEFT JOIN drafts ON session = number WHERE (turns > 0 OR text IS NOT NULL)"
+_SUMMARY = "number, substr(text, 1, 2000), id, title, module, turns, updated, parent, branch"
+
+
+class Summary(NamedTuple):
+    id: str
+    title: str
+    module: str
+    turns: int
+    updated: float
+    parent: str | None
+    branch: str  # For a fork, its first message of its own.
+    match: str = ""  # From a search: the text around the hit, and the seq of its event.
+    match_seq: int | None = None
+
+
+class Opening(NamedTuple):
+    """The last time that a process opened a session for writing."""
+
+    id: str
+    pid: int
+    at: float
+    closed: bool
+
+
+class Store:
+    def __init__(self, folder: Path | None = None) -> None:
+        self._database = Database(folder or data_dir())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def create(self, seed: int | None = None) -> SessionWriter:
+        return SessionWriter.create(self._database, int.from_bytes(os.urandom(4)) >> 1 if seed is None else seed)
+
+    def resume(self, session_id: str | None = None) -> SessionWriter:
+        """Open a session for writing, taking it from any Lessy that has it. None is the last one used."""
+        with self._database.reading() as connection:
+            found = _find(connection, session_id)
+        return SessionWriter.take_over(self._database, *found)
+
+    def read(self, session_id: str | None = None) -> Session:
+        with self._database.reading() as connection:
+            number, whole_id = _find(connection, session_id)
+            return Session(self._database, number, whole_id, read_events(connection, number))
+
+    def summary(self, session_id: str | None = None) -> Summary:
+        with self._database.reading() as connection:
+            query = f"SELECT {_SUMMARY} FROM sessions LEFT JOIN drafts ON session = number WHERE number = ?"
+            return _summary(*connection.execute(query, _find(connection, session_id)[:1]).fetchone()[1:])
+
+    def list(self, limit: int | None = None) -> Sequence[Summary]:
+        """Newest first. A session with no message and no draft is left out."""
+        with self._database.reading() as connection:
+            return [*_summaries(connection, limit).values()]
+
+    def search(self, query: str, limit: int | None = 50) -> Sequence[Summary]:
+        """The sessions whose title or messages have every word, newest first."""
+        words = query_words(query)
+        if not words:
+            return self.list(limit)
+        hits: list[Summary] = []
+        with self._database.reading() as connection:
+            places = {word: places_with(connection, word) for word in words}
+            words.sort(key=lambda word: len(places[word]))
+            together = sorted(set(places[words[0]]).intersection(*(places[word] for word in words[1:])))
+            spans = defaultdict(list)
+            for number, start, stop in connection.execute("SELECT * FROM spans"):
+                spans[number].append((start, stop))
+            for number, summary in _summaries(connection, None).items():
+                name = fold(f"{summary.title} {summary.id}")
+                if not all(first_within(places[word], spans[number]) or fold(word) in name for word in words):
+                    continue
+                best = first_within(together, spans[number]) or first_within(places[words[0]], spans[number])
+                if best:
+                    summary = summary._replace(match=snippet(connection, best, words[0]), match_seq=seq_of(best))
+                hits.append(summary)
+                if len(hits) == limit:
+                    break
+        return hits
+
+    def rename(self, session_id: str, title: str) -> None:
+        if not (title := as_title(title)):
+            raise LessyError("A session's title cannot be empty.")
+        with self._database.writing() as connection:
+            number, _ = _find(connection, session_id)
+            connection.execute("UPDATE sessions SET title = ?, branch = '' WHERE number = ?", (title, number))
+
+    def delete(self, *session_ids: str) -> None:
+        """Erase these sessions and their failure records. What a surviving fork shares with them stays."""
+        with self._database.writing() as connection:
+            doomed = dict(_find(connection, session_id) for session_id in session_ids)
+            for number in doomed:
+                _erase(connection, number)
+            # Until its segments are merged, the index only marks words as deleted.
+            connection.execute("INSERT INTO messages (messages) VALUES ('optimize')")
+        with self._database.explained():
+            for session_id in doomed.values():
+                failure_file(self._database.folder, session_id).unlink(missing_ok=True)
+        self._database.scrub()
+
+    def prompts(self, limit: int = 200) -> Sequence[str]:
+        """What the user typed, over all sessions, newest first and with no repeats."""
+        with self._database.reading() as connection:
+            query = "SELECT data FROM events WHERE typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT ?"
+            events = [decode_event(data) for (data,) in connection.execute(query, (limit,))]
+        return [*dict.fromkeys(event.text for event in events if isinstance(event, User) and event.text)]
+
+    def openings(self, since: float) -> Sequence[Opening]:
+        """Sessions that were opened after `since`, or opened and never closed, newest first."""
+        with self._database.reading() as connection:
+            query = "SELECT id, pid, opened, owner IS NULL FROM sessions WHERE owner IS NOT NULL OR opened > ?"
+            return [Opening(*row) for row in connection.execute(f"{query} ORDER BY opened DESC", (since,))]
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _find(connection: sqlite3.Connection, session_id: str | None) -> tuple[int, str]:
+    if session_id is None:
+        query = f"SELECT number, id FROM {_WITH_CONTENT} ORDER BY max(updated, opened) DESC LIMIT 1"
+        rows = connection.execute(query).fetchall()
+        if not rows:
+            raise LessyError("There is no session yet. Start one with `lessy`.")
+    else:
+        prefix = one_line(well_formed(session_id), 60).lower()
+        query = "SELECT number, id FROM sessions WHERE id >= ? AND id < ? LIMIT 5"
+        rows = connection.execute(query, (prefix, prefix + "~")).fetchall()
+        if not rows or not prefix:
+            raise LessyError(f"No session has the id '{prefix}'. `lessy sessions list` shows them.")
+        if len(rows) > 1:
+            raise LessyError(f"Several sessions start with '{prefix}': {', '.join(row[1] for row in rows)}.")
+    return rows[0][0], rows[0][1]
+
+
+def _summaries(connection: sqlite3.Connection, limit: int | None) -> dict[int, Summary]:
+    query = f"SELECT {_SUMMARY} FROM {_WITH_CONTENT} ORDER BY updated DESC LIMIT ?"
+    return {row[0]: _summary(*row[1:]) for row in connection.execute(query, (limit or -1,))}
+
+
+def _summary(
+    draft: str | None,
+    session_id: str,
+    title: str,
+    module: str,
+    turns: int,
+    updated: float,
+    parent: str | None,
+    branch: str,
+) -> Summary:
+    title = title or (as_title(f"Draft: {draft}") if draft else "Untitled")
+    return Summary(session_id, title, module, turns, updated, parent, branch)
+
+
+def _erase(connection: sqlite3.Connection, number: int) -> None:
+    spans = connection.execute("SELECT start, stop FROM spans WHERE session = ?", (number,)).fetchall()
+    # Its forks hang from its own parent from now on.
+    connection.execute(
+        """UPDATE sessions SET parent = (SELECT coalesce(parent, id) FROM sessions WHERE number = :number)
+           WHERE parent = (SELECT id FROM sessions WHERE number = :number)""",
+        {"number": number},
+    )
+    connection.execute("DELETE FROM sessions WHERE number = ?", (number,))
+    for start, stop in spans:
+        # Spans over the same events start at the same place, and differ only in how far they go.
+        (still_read,) = connection.execute("SELECT max(stop) FROM spans WHERE start = ?", (start,)).fetchone()
+        unread = (still_read or start, stop)
+        for table, column in (("events", "place"), ("texts", "place"), ("messages", "rowid")):
+            connection.execute(f"DELETE FROM {table} WHERE {column} >= ? AND {column} < ?", unread)

@@ -1,0 +1,9 @@
+import pytest
+
+from lessy_tui.sessions.store import Store
+
+
+@pytest.fixture
+def store():
+    with Store() as opened:
+        yield opened
