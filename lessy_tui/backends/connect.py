@@ -1,0 +1,15 @@
+"""The server that the settings name."""
+
+from lessy_tui.backends.server import Server
+from lessy_tui.config import BackendConfig
+
+
+def open_backend(settings: BackendConfig) -> Server:
+    """Does no I/O. Pass a module's own settings through `address.module_backend` first."""
+    if settings.kind == "openai":
+        from lessy_tui.backends.openai import OpenAICompatible
+
+        return OpenAICompatible(settings)
+    from lessy_tui.backends.ollama import Ollama
+
+    return Ollama(settings)

@@ -1,0 +1,192 @@
+"""Chat with Ollama. Its Python client cannot send `truncate` or `shift`, and is slow to import, so this is httpx."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from lessy_tui.backends.address import address_of, authorization
+from lessy_tui.backends.connection import LOAD_SECONDS, Connection
+from lessy_tui.backends.ollama_format import message_json, restore_names, tool_json
+from lessy_tui.backends.ollama_models import OllamaModels, same_model
+from lessy_tui.config import BackendConfig
+from lessy_tui.harness.backend import BackendError, Chunk, End, ModelInfo, Request
+from lessy_tui.harness.vocabulary import Vocabulary
+
+KEEP_ALIVE = "10m"
+SMALLEST_DEFAULT_WINDOW = 4096
+
+
+class _Said(Struct):
+    content: str | None = None
+    thinking: str | None = None
+    tool_calls: list[Any] | None = None
+
+
+class _Line(Struct):
+    message: _Said | None = None
+    done: bool = False
+    done_reason: str | None = None
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
+    eval_duration: float | None = None
+
+
+class _Rendering(Struct):
+    debug: dict[str, Any] = field(name="_debug_info", default_factory=dict)
+
+
+class _Card(Struct):
+    capabilities: list[str] | None = None
+    parameters: str = ""
+    model_info: dict[str, Any] | None = None
+
+    @property
+    def family(self) -> str:
+        return str((self.model_info or {}).get("general.architecture", ""))
+
+    def number(self, key: str) -> int:
+        value = (self.model_info or {}).get(key)
+        return value if isinstance(value, int) else 0
+
+    def can(self, capability: str) -> bool:
+        return capability in (self.capabilities or ())
+
+
+class _Tags(Struct):
+    models: list[dict[str, Any]] | None = None
+
+
+class _Tokenizer(Struct):
+    kind: str = field(name="tokenizer.ggml.model")
+    tokens: list[str] = field(name="tokenizer.ggml.tokens")
+
+
+class _VerboseCard(Struct):
+    model_info: _Tokenizer
+
+
+class Ollama(OllamaModels):
+    kind = "ollama"
+
+    def __init__(self, settings: BackendConfig) -> None:
+        fix = "Start Ollama with `ollama serve`, or check OLLAMA_HOST and backend.url in config.yaml."
+        super().__init__(Connection(address_of(settings), authorization(settings), fix, "/api/version"))
+        self._cards: dict[str, _Card] = {}
+        self._renders = True
+
+    async def version(self) -> str:
+        return str((await self.connection.ask(dict[str, Any], "/api/version")).get("version", ""))
+
+    async def describe(self, model: str) -> ModelInfo:
+        card = self._cards[model] = await self.connection.ask(_Card, "/api/show", {"model": model})
+        window = card.number(f"{card.family}.context_length")
+        if card.can("embedding") and not card.can("completion"):
+            # Embedding requests name no window, so they get the model's own setting, or the server's.
+            own = re.search(r"^num_ctx\s+(\d+)", card.parameters, re.MULTILINE)
+            window = min(window, int(own[1]) if own else SMALLEST_DEFAULT_WINDOW)
+        return ModelInfo(
+            name=model,
+            window=window,
+            digest=await self._digest(model),
+            parameters=card.number("general.parameter_count"),
+            tools=card.capabilities is None or card.can("tools"),
+            thinking=card.can("thinking"),
+            vision=card.can("vision"),
+        )
+
+    async def _digest(self, model: str) -> str:
+        with suppress(BackendError):
+            for entry in (await self.connection.ask(_Tags, "/api/tags")).models or []:
+                if same_model(str(entry.get("name")), model):
+                    return str(entry.get("digest", ""))
+        return ""
+
+    def body(self, request: Request) -> dict[str, Any]:
+        options = request.options | {"num_ctx": request.window}
+        if request.max_tokens is not None:
+            own = options.get("num_predict")
+            options["num_predict"] = (
+                own if isinstance(own, int) and 0 < own < request.max_tokens else request.max_tokens
+            )
+        body: dict[str, Any] = {
+            "model": request.model,
+            "stream": True,
+            "truncate": False,
+            "shift": False,
+            "keep_alive": KEEP_ALIVE,
+            "options": options,
+        }
+        gemma = self._is_gemma(request.model)
+        if (think := self._think(request)) is not None:
+            body["think"] = think
+        if request.schema is not None:
+            body["format"] = request.schema
+        elif request.tools:
+            body["tools"] = [tool_json(spec, gemma) for spec in request.tools]
+        body["messages"] = [message_json(message, gemma) for message in request.messages]
+        return body
+
+    def _is_gemma(self, model: str) -> bool:
+        return "gemma4" in model.lower() or self._cards.get(model, _Card()).family.startswith("gemma4")
+
+    def _think(self, request: Request) -> bool | str | None:
+        card = self._cards.get(request.model)
+        if card and not card.can("thinking"):
+            return None
+        if card and card.family in ("gptoss", "gpt-oss") and isinstance(request.think, bool):
+            return "medium" if request.think else "low"  # It takes levels only.
+        return request.think
+
+    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+        model = body["model"]
+        gemma = self._is_gemma(model)
+
+        def read_line(data: bytes) -> Chunk:
+            line = self.connection.decode(_Line, data, model)
+            said = line.message or _Said()
+            calls = [restore_names(call, body) if gemma else call for call in said.tool_calls or ()]
+            chunk = Chunk(said.content or "", said.thinking or "", calls)
+            if line.done:
+                chunk.end = End(
+                    "length" if line.done_reason == "length" else "stop",
+                    line.prompt_eval_count or 0,
+                    line.eval_count or 0,
+                    (line.eval_duration or 0) / 1e9,
+                )
+            return chunk
+
+        return self.connection.generate("/api/chat", body, read_line)
+
+    async def render(self, body: dict[str, Any]) -> str | None:
+        if not self._renders:
+            return None
+        # A server too old to know the flag generates instead: one token, this one time.
+        options = body.get("options", {}) | {"num_predict": 1}
+        asking = body | {"stream": False, "_debug_render_only": True, "options": options}
+        try:
+            rendering = await self.connection.ask(_Rendering, "/api/chat", asking, LOAD_SECONDS)
+        except BackendError:
+            return None
+        prompt = rendering.debug.get("rendered_template")
+        self._renders = isinstance(prompt, str)
+        return prompt if self._renders else None
+
+    async def load(self, request: Request) -> None:
+        empty = Request(request.model, [], request.window, options=request.options)
+        await self.connection.fetch("/api/chat", self.body(empty) | {"stream": False}, LOAD_SECONDS)
+
+    async def vocabulary(self, model: str) -> Vocabulary | None:
+        data = await self.connection.fetch("/api/show", {"model": model, "verbose": True})
+        try:
+            tokenizer = msgspec.json.decode(data, type=_VerboseCard).model_info
+        except msgspec.DecodeError:
+            return None
+        return await asyncio.to_thread(Vocabulary.from_gguf, tokenizer.kind, tokenizer.tokens)
+
+    async def count_tokens(self, model: str, text: str) -> int | None:
+        return None  # Ollama has no route for it.

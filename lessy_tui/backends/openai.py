@@ -1,0 +1,191 @@
+"""Servers that speak OpenAI's dialect: vLLM, llama.cpp and LM Studio."""
+
+import dataclasses
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from msgspec import Struct
+
+from lessy_tui.backends.address import address_of, authorization
+from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
+from lessy_tui.backends.openai_format import ReplyReader, request_json
+from lessy_tui.backends.server import ListedModel, ModelMissing, Placement, Progress, ServerDown
+from lessy_tui.config import BackendConfig
+from lessy_tui.harness.backend import BackendError, Chunk, ContextOverflow, ModelInfo, Request
+from lessy_tui.harness.vocabulary import Vocabulary
+
+
+class _Meta(Struct):
+    n_params: int = 0
+    size: int = 0
+
+
+class _Entry(Struct):
+    id: str
+    aliases: list[str] | None = None
+    max_model_len: int | None = None  # vLLM
+    context_length: int | None = None
+    meta: _Meta | None = None  # llama.cpp
+
+
+class _Listing(Struct):
+    data: list[_Entry]
+
+
+class _Embedding(Struct):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Embeddings(Struct):
+    data: list[_Embedding]
+
+
+class OpenAICompatible:
+    kind = "openai"
+
+    def __init__(self, settings: BackendConfig) -> None:
+        address = address_of(settings)
+        self.url = address.url
+        # People give the address with or without /v1. The routes that are a server's own lie beside it.
+        root, v1, rest = address.path.removesuffix("/chat/completions").rpartition("/v1")
+        root, self._api = (root, v1 + rest) if v1 else (rest, "/v1")
+        fix = "Start the server, or check backend.url in config.yaml."
+        self.connection = Connection(dataclasses.replace(address, path=root), authorization(settings), fix, None)
+        self._flavour = ""
+
+    async def close(self) -> None:
+        await self.connection.close()
+
+    async def _optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The reply of a route that only some servers have."""
+        try:
+            return await self.connection.ask(dict[str, Any], path, body)
+        except ServerDown:
+            raise
+        except BackendError:
+            return {}
+
+    async def version(self) -> str:
+        await self._entries()
+        return str(
+            (await self._optional("/props")).get("build_info") or (await self._optional("/version")).get("version", "")
+        )
+
+    async def _entries(self) -> list[_Entry]:
+        return (await self.connection.ask(_Listing, f"{self._api}/models")).data
+
+    async def models(self) -> list[ListedModel]:
+        return [
+            ListedModel(entry.id, (entry.meta or _Meta()).size, chat="embed" not in entry.id.lower())
+            for entry in await self._entries()
+        ]
+
+    async def describe(self, model: str) -> ModelInfo:
+        entries = await self._entries()
+        entry = next(
+            (
+                entry
+                for entry in entries
+                if model in (entry.id, entry.id.removesuffix(":latest"), *(entry.aliases or ()))
+            ),
+            None,
+        )
+        if entry is None and len(entries) == 1 and entries[0].meta:
+            entry = entries[0]  # llama.cpp serves its one model under any name.
+        if entry is None:
+            names = ", ".join(entry.id for entry in entries[:10]) or "none"
+            raise ModelMissing(
+                f"The server at {self.url} does not have {model}. Set `model` to one that it has: {names}."
+            )
+        # Nothing says which models think or see, so the server is left to refuse.
+        info = ModelInfo(model, entry.max_model_len or entry.context_length or 0, thinking=True, vision=True)
+        if entry.meta:
+            info.parameters, info.digest = entry.meta.n_params, f"{entry.meta.n_params}-{entry.meta.size}"
+        if entry.max_model_len:
+            self._flavour = "vllm"
+        elif not await self._describe_llama_cpp(info):
+            await self._describe_lm_studio(info)
+        return info
+
+    async def _describe_llama_cpp(self, info: ModelInfo) -> bool:
+        match await self._optional("/props"):
+            case {"default_generation_settings": {"n_ctx": int(window)}} as props:
+                self._flavour, info.window = "llama.cpp", window
+                info.vision = bool((props.get("modalities") or {}).get("vision", True))
+                # A template with no place for tools would drop them in silence.
+                info.tools = bool((props.get("chat_template_caps") or {}).get("supports_tools", True))
+                return True
+        return False
+
+    async def _describe_lm_studio(self, info: ModelInfo) -> None:
+        for card in (await self._optional("/api/v0/models")).get("data", []):
+            match card:
+                case {"id": info.name, "loaded_context_length": int(window)}:
+                    info.window = window
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return request_json(request, self._flavour)
+
+    async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+        reader = ReplyReader(self.connection, body["model"])
+        async with aclosing(
+            self.connection.generate(f"{self._api}/chat/completions", body, reader.read_line)
+        ) as chunks:
+            async for chunk in chunks:
+                yield chunk
+        if last := reader.finish():
+            yield last
+
+    async def render(self, body: dict[str, Any]) -> str | None:
+        try:
+            if self._flavour == "llama.cpp":
+                reply = await self._optional("/apply-template", body | {"stream": False})
+            elif self._flavour == "vllm":
+                keys = ("model", "messages", "tools", "chat_template_kwargs")
+                counted = await self._optional("/tokenize", {key: body[key] for key in keys if key in body})
+                reply = await self._optional("/detokenize", {"model": body["model"], "tokens": counted.get("tokens")})
+            else:
+                return None
+        except BackendError:
+            return None
+        prompt = reply.get("prompt")
+        return prompt if isinstance(prompt, str) else None
+
+    async def load(self, request: Request) -> None:
+        """These servers load their models themselves."""
+
+    async def placement(self, model: str) -> Placement | None:
+        return None
+
+    def pull(self, model: str) -> AsyncIterator[Progress]:
+        raise BackendError(f"Only Ollama can pull models. Load {model} on the server at {self.url} with its own tools.")
+
+    async def embed(self, model: str, texts: list[str], truncate: bool = True) -> list[list[float]]:
+        if not texts:
+            return []
+        seconds = LOAD_SECONDS + sum(map(len, texts)) / SLOWEST_BYTES_PER_SECOND
+        body = {"model": model, "input": texts}
+        try:
+            reply = await self.connection.ask(_Embeddings, f"{self._api}/embeddings", body, seconds)
+        except ContextOverflow:
+            # The dialect has no way to ask for a cut, so find the long texts and shorten them here.
+            if not truncate or max(map(len, texts)) < 2:
+                raise
+            shorter = texts if len(texts) > 1 else [texts[0][: len(texts[0]) * 2 // 3]]
+            return [(await self.embed(model, [text]))[0] for text in shorter]
+        if len(reply.data) != len(texts):
+            raise BackendError(f"{model} gave {len(reply.data)} embeddings for {len(texts)} texts.")
+        return [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
+
+    async def vocabulary(self, model: str) -> Vocabulary | None:
+        return None
+
+    async def count_tokens(self, model: str, text: str) -> int | None:
+        if self._flavour == "llama.cpp":
+            reply = await self._optional("/tokenize", {"model": model, "content": text, "add_special": False})
+        else:
+            reply = await self._optional("/tokenize", {"model": model, "prompt": text, "add_special_tokens": False})
+        tokens = reply.get("tokens")
+        return len(tokens) if isinstance(tokens, list) else None

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.scripted import ScriptedOllama
+
+OUTSIDE_SETTINGS = ("OLLAMA_HOST", "OLLAMA_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", "LESSY_MODEL", "NO_COLOR")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees the settings or the data of whoever runs it."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LESSY_HOME", str(folder))
+    for name in OUTSIDE_SETTINGS:
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def ollama(home, monkeypatch):
+    server = ScriptedOllama()
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    monkeypatch.setenv("LESSY_MODEL", server.model)
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def cases():
+    folder = Path(__file__).parents[2] / "shared" / "cases"
+    if not folder.is_dir():
+        pytest.skip("needs the sample files in ../shared/cases, which are not part of the repository")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_ollama():
+    return SimpleNamespace(url=os.environ["LESSY_TEST_OLLAMA"], chat_model="smollm2:135m", embedding_model="all-minilm")
