@@ -1,0 +1,1 @@
+"""The shelf of books: read, clean, chunk, index, search."""
