@@ -1,0 +1,88 @@
+"""Separates the thinking that a server left in a reply from the reply itself."""
+
+import re
+
+_BLOCKS = {
+    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis<|message|>": "<|end|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    # These open the answer, so they are blocks with nothing inside.
+    "<|start|>assistant": "",
+    "<|channel|>final<|message|>": "",
+    "<|channel|>commentary<|message|>": "",
+    "<|START_RESPONSE|>": "",
+    "<channel|>": "",
+}
+_LONGEST = max(map(len, _BLOCKS))
+_LONE_CLOSER = re.compile(r"(?:^|(?<=[^\s`\"'(>])(?=</think>\s*[^\s`\"'),.]))</think>", re.MULTILINE)
+_STRIPPED_CHANNELS = re.compile(r"analysis(.*?)assistant(?:final|(?=(?:commentary|analysis)? ?to=))", re.DOTALL)
+_END_TOKENS = ("<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<turn|>", "<|END_RESPONSE|>")
+
+
+class ThinkingSplitter:
+    """A block of thinking opens at the start of a line, outside code. Anywhere else its tag is only text."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._closer = ""
+        self._line_start = True
+        self._in_code = False
+
+    def feed(self, chunk: str) -> tuple[str, str]:
+        source, at = self._held + chunk, 0
+        text: list[str] = []
+        thinking: list[str] = []
+        while at < len(source):
+            if closer := self._closer:
+                if (end := source.find(closer, at)) < 0:
+                    starts = range(max(at, len(source) - len(closer)), len(source) + 1)
+                    end = next(start for start in starts if closer.startswith(source[start:]))
+                    thinking.append(source[at:end])
+                    at = end
+                    break
+                thinking.append(source[at:end])
+                at, self._closer = end + len(closer), ""
+            elif self._line_start and source[at] not in " \t":
+                head = source[at : at + _LONGEST]
+                openers = ("```",) if self._in_code else ("```", *_BLOCKS)
+                opener = next((opener for opener in openers if head.startswith(opener)), None)
+                if opener is None and any(opener.startswith(head) for opener in openers):
+                    break
+                if opener in _BLOCKS:
+                    at, self._closer = at + len(opener), _BLOCKS[opener]
+                else:
+                    self._in_code ^= opener is not None
+                    self._line_start = False
+            else:
+                end = at + 1 if self._line_start else source.find("\n", at) + 1 or len(source)
+                text.append(source[at:end])
+                at, self._line_start = end, self._line_start or source[end - 1] == "\n"
+        self._held = source[at:]
+        return "".join(text), "".join(thinking)
+
+    def flush(self) -> tuple[str, str]:
+        held, self._held = self._held, ""
+        return ("", held) if self._closer else (held, "")
+
+
+def split_thinking(content: str) -> tuple[str, str]:
+    """The reply and the thinking. A whole reply also shows thinking whose opening tag was part of the prompt."""
+    splitter = ThinkingSplitter()
+    text, thinking = (first + rest for first, rest in zip(splitter.feed(content), splitter.flush(), strict=True))
+    closer = _LONE_CLOSER.search(text)
+    if closer and not thinking and "<think>" not in text and text.count("```", 0, closer.start()) % 2 == 0:
+        text, thinking = text[closer.end() :], text[: closer.start()]
+    elif channels := _STRIPPED_CHANNELS.match(text):
+        text, thinking = text[channels.end() :], channels[1]
+    return text, thinking.strip()
+
+
+def without_end_token(text: str) -> str:
+    """Drop a token that should have stopped the model, unless it is a word of the last sentence."""
+    text = text.rstrip()
+    token = next((token for token in _END_TOKENS if text.endswith(token) and not text.endswith(f" {token}")), "")
+    return text.removesuffix(token).rstrip()

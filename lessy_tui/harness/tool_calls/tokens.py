@@ -1,0 +1,35 @@
+"""The tokens that model families put around calls, as patterns of their common forms and not as a list."""
+
+_BAR = "[|｜]"
+_PREFIX = rf"{_BAR}?(?:DSML{_BAR}|[a-z]{{1,12}}[:_])?"
+_CALL = r"(?:tool|function)[ _▁-]?(?:calls?|use|code|request)"
+
+OPENER = (
+    rf"<(?!tool_call\|>|end_){_PREFIX}{_CALL}(?:[_▁]section)?(?:[_▁](?:begin|start))?{_BAR}?>"
+    r"|<\|(?:python_tag|python_start|start_action|action_start|tools_prefix)\|>"
+    r"|\[tool_(?:calls?|request)\]|functools(?=\[)|\[(?:calling tool|tool call):"
+)
+"""Says that a call follows."""
+
+TAGGED_NAME = rf"<{_PREFIX}(?:function|invoke|tool|tool_call|function_call)(?: ?[=:] ?| name ?= ?)"
+"""Says the same, and holds the name: `<function=NAME>`, `<invoke name="NAME">`."""
+
+ADDRESS = (
+    r"(?:(?:<\|start\|>)?assistant ?)?(?:(?:<\|channel\|>)?(?:commentary|analysis) ?)?"
+    r"to=(?=functions\.|browser\.|tools?\.)"
+)
+"""How gpt-oss says it, with its tokens or after a server has stripped them."""
+
+CALL_FENCE = r"tool[_-]?(?:code|calls?|use)?|function[_-]?calls?"
+"""The languages of code blocks that say it."""
+
+CONTROL = rf"<{_BAR}[\w▁]{{1,40}}{_BAR}?>|<[\w▁]{{1,40}}{_BAR}>|</s>|<(?:eos|end_of_turn)>"
+"""Any special token."""
+
+CLOSER = (
+    rf"</{_BAR}?[\w:｜|-]{{1,40}}>|<end_function_call>|\[/tool_calls?\]|\[end_tool_request\]"
+    rf"|(?:</|<{_BAR})[\w▁]{{0,40}}\Z"
+)
+
+RESULT = r"<\|?(?:start_)?(?:tool|function)[_▁](?:response|result|output)|\[tool_results\]|✿RESULT|observation\**:"
+"""A model that writes this has gone on to invent the result."""
