@@ -1,6 +1,4 @@
-import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -38,4 +36,14 @@ def cases():
 
 @pytest.fixture(scope="session")
 def real_ollama():
-    return SimpleNamespace(url=os.environ["LESSY_TEST_OLLAMA"], chat_model="smollm2:135m", embedding_model="all-minilm")
+    from tests.support.real import real_ollama
+
+    with real_ollama() as real:
+        yield real
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_ollama" in item.fixturenames:
+            item.add_marker(pytest.mark.real)
+            item.add_marker(pytest.mark.timeout(600))  # The first one may wait for the downloads.

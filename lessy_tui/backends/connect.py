@@ -1,5 +1,8 @@
 """The server that the settings name."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from lessy_tui.backends.server import Server
 from lessy_tui.config import BackendConfig
 
@@ -13,3 +16,12 @@ def open_backend(settings: BackendConfig) -> Server:
     from lessy_tui.backends.ollama import Ollama
 
     return Ollama(settings)
+
+
+@asynccontextmanager
+async def connected(settings: BackendConfig) -> AsyncIterator[Server]:
+    server = open_backend(settings)
+    try:
+        yield server
+    finally:
+        await server.close()

@@ -73,7 +73,7 @@ class Connection:
     async def fetch(self, path: str, body: dict[str, Any] | None = None, seconds: float | None = None) -> bytes:
         """A GET, or a POST of `body`."""
         async with self.waiting(seconds or ANSWER_SECONDS):
-            response = await self._send(path, body and _encode(body), _model_of(body))
+            response = await self._send(path, _encode(body) if body else None, _model_of(body))
             try:
                 return await response.aread()
             finally:
@@ -83,6 +83,16 @@ class Connection:
         self, shape: type[T], path: str, body: dict[str, Any] | None = None, seconds: float | None = None
     ) -> T:
         return self.decode(shape, await self.fetch(path, body, seconds), _model_of(body))
+
+    async def has(self, path: str) -> bool:
+        async with self.waiting(ANSWER_SECONDS):
+            return (await self._client.head(self.url + path)).is_success
+
+    async def upload(self, path: str, parts: AsyncIterator[bytes]) -> None:
+        async with self.waiting(None):
+            response = await self._client.post(self.url + path, content=parts)
+        if not response.is_success:
+            raise self.refusal(response.status_code, response.text, "")
 
     async def generate(
         self, path: str, body: dict[str, Any], read_line: Callable[[bytes], Chunk | None]
@@ -136,7 +146,7 @@ class Connection:
             if rest.strip():
                 yield rest
 
-    async def _send(self, path: str, content: Any, model: str) -> httpx.Response:
+    async def _send(self, path: str, content: bytes | None, model: str) -> httpx.Response:
         request = self._client.build_request("POST" if content else "GET", self.url + path, content=content)
         pauses = iter(BUSY_PAUSES)
         while not (response := await self._client.send(request, stream=True)).is_success:

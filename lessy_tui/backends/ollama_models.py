@@ -1,6 +1,7 @@
 """Listing, pulling, creating and embedding on Ollama, through its own client, imported when first needed."""
 
 import asyncio
+import hashlib
 import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -97,9 +98,18 @@ class OllamaModels:
             yield progress
 
     async def upload(self, file: Path) -> str:
-        """Store a file on the server and return its digest."""
-        async with self._asking(seconds=None) as client:
-            return await client.create_blob(file)
+        """Store a file on the server and return its digest. The client's own upload takes 32 kB at a time."""
+        with file.open("rb") as stream:
+            digest = f"sha256:{(await asyncio.to_thread(hashlib.file_digest, stream, 'sha256')).hexdigest()}"
+
+            async def parts() -> AsyncIterator[bytes]:
+                stream.seek(0)
+                while part := await asyncio.to_thread(stream.read, 1 << 20):
+                    yield part
+
+            if not await self.connection.has(f"/api/blobs/{digest}"):
+                await self.connection.upload(f"/api/blobs/{digest}", parts())
+        return digest
 
     async def create(self, model: str, **fields: Any) -> AsyncIterator[Progress]:
         async with self._asking(model) as client:

@@ -12,7 +12,7 @@ _TOO_OLD = "Update Ollama (https://ollama.com/download), or choose another model
 _ROWS: list[tuple[str, type[BackendError], str]] = [
     (
         r"error parsing tool call|XML syntax error|failed to parse (tool|input|json)|tool.?call pars|"
-        r"^(200|500) .*(invalid character|unexpected end of JSON|unexpected EOF$|cannot unmarshal|element <\w+> closed)",
+        r"^(200|500) .*(invalid character|unexpected end of JSON|cannot unmarshal|element <\w+> closed)",
         UnusableReply,
         "The server could not parse the model's tool call: {text}",
     ),

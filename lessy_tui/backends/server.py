@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lessy_tui.harness.backend import Backend, BackendError
 from lessy_tui.harness.vocabulary import TokenSource
+from lessy_tui.text import one_line
 
 
 class ServerDown(BackendError):
@@ -22,6 +23,11 @@ class ListedModel(Struct):
     size: int = 0  # Bytes; 0 if unknown.
     details: str = ""  # Such as "12B Q4_K_M".
     chat: bool = True  # False for an embedder.
+
+    @property
+    def summary(self) -> str:
+        parts = (readable_size(self.size) if self.size else "", self.details, "" if self.chat else "embedder")
+        return one_line(" · ".join(filter(None, parts)))
 
 
 class Progress(Struct):
@@ -61,5 +67,7 @@ class Server(Backend, TokenSource, Protocol):
     async def embed(self, model: str, texts: list[str], truncate: bool = True) -> list[list[float]]: ...
 
 
-def gigabytes(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+def readable_size(size: float) -> str:
+    if size >= 1e9:
+        return f"{size / 1e9:.1f} GB"
+    return f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"

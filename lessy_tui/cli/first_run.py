@@ -1,11 +1,73 @@
-"""Finds a server and a model before the app opens."""
+"""Finds a server and a model before the app opens, and asks before any download."""
 
+import asyncio
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from lessy_tui.config import Config
+import click
+
+from lessy_tui.backends.address import DEFAULT_PORTS, address_of
+from lessy_tui.config import BackendConfig, Config
+from lessy_tui.errors import LessyError
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def agreed(question: str, yes: bool, otherwise: str) -> bool:
+    """With no terminal to ask on, raises a LessyError that ends with `otherwise`."""
+    if yes:
+        click.echo(f"{question} Yes.", err=True)
+        return True
+    if not can_ask():
+        raise LessyError(otherwise)
+    return click.confirm(question, default=True, err=True)
+
+
+def wants_local_server(config: Config, yes: bool) -> bool:
+    """Whether Lessy should start an Ollama itself, since the one in the settings is on this machine and is down."""
+    address = address_of(config.backend)
+    if config.backend.kind != "ollama" or not address.is_local or address.is_listening():
+        return False
+    # Another port, with a model chosen, is more likely a tunnel or a container: a new server would not be that one.
+    return address.port == DEFAULT_PORTS["ollama"] or yes or not config.model
 
 
 @contextmanager
 def ready_server(config: Config, *, yes: bool, chat: bool = True) -> Iterator[Config]:
-    yield config
+    """Yields the settings with a server and a chat model in them. A server that Lessy starts lives for the block.
+
+    With a model named, a server elsewhere is not checked here: the first call says what is wrong with it.
+    """
+    with ExitStack() as held:
+        if started := wants_local_server(config, yes):
+            url = held.enter_context(_local_server(address_of(config.backend).url, yes))
+            config = config.model_copy(update={"backend": BackendConfig(url=url)})
+        elif config.backend.url is None:
+            backend = config.backend.model_copy(update={"url": address_of(config.backend).url})
+            config = config.model_copy(update={"backend": backend})
+        if chat and (yes or not config.model or (started and can_ask())):
+            from lessy_tui.cli.first_model import ready_model
+
+            config = config.model_copy(update={"model": asyncio.run(ready_model(config, yes))})
+        yield config
+
+
+@contextmanager
+def _local_server(silent_url: str, yes: bool) -> Iterator[str]:
+    from lessy_tui.backends import local
+
+    folder = local.private_folder()
+    if (program := local.find_program()) is None:
+        problem = f"No Ollama answers at {silent_url}, and none is installed."
+        fix = (
+            "Install it from https://ollama.com/download, set OLLAMA_HOST to a running one, "
+            "or run `lessy --yes` to get a private copy."
+        )
+        if not agreed(f"{problem}\nDownload a private copy from conda-forge into {folder}?", yes, f"{problem} {fix}"):
+            raise LessyError(f"Lessy needs a model server. {fix}")
+        program = asyncio.run(local.install(folder))
+    with local.running(program, folder) as url:
+        yield url
