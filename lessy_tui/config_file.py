@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import yaml
 
+from lessy_tui.backends.address import address_of
 from lessy_tui.config import BackendConfig, Config
-from lessy_tui.errors import LessyError
+from lessy_tui.model_options import tidy_options
 from lessy_tui.paths import config_dir, private_dir
 from lessy_tui.suggest import fold
 from lessy_tui.yaml_files import FileProblem, YamlFile, files_in, load_yaml
@@ -20,34 +20,6 @@ def config_path() -> Path:
     return next((path for path in files_in(folder) if path.stem.lower() == "config"), folder / "config.yaml")
 
 
-def ollama_url(host: str) -> str:
-    """The address that Ollama's own client reads in an OLLAMA_HOST value."""
-    host = host.strip().strip("\"'")
-    try:
-        parts = urlsplit(host if "://" in host else f"//{host}")
-        port = parts.port or (None if parts.scheme else 11434)
-    except ValueError as error:
-        raise LessyError(f"OLLAMA_HOST is not an address such as 127.0.0.1:11434: {error}.") from error
-    name = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(parts.hostname, parts.hostname or "")
-    login = "".join(parts.netloc.rpartition("@")[:2])
-    address = (f"[{name}]" if ":" in name else name) + (f":{port}" if port else "")
-    return f"{parts.scheme or 'http'}://{login}{address}{parts.path.rstrip('/')}"
-
-
-def tidy_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Ollama ignores a name in other letter case, and refuses a quoted number or a lone stop word."""
-    tidy = {re.sub(r"[ -]", "_", name.lower()): value for name, value in options.items() if value not in (None, "")}
-    for name, value in tidy.items():
-        if name == "stop":
-            tidy[name] = [str(word) for word in (value if isinstance(value, list) else [value])]
-        elif isinstance(value, str) and re.fullmatch(r"[+-]?\d{0,20}[.,]?\d{1,20}(e-?\d\d?)?", value := value.strip()):
-            if re.fullmatch(r"[+-]?\d+", value):
-                tidy[name] = int(value)
-            elif not re.fullmatch(r"[1-9]\d*,\d{3}", value):  # That comma may mark thousands.
-                tidy[name] = float(value.replace(",", "."))
-    return tidy
-
-
 def load_config() -> Config:
     path = config_path()
     config = load_yaml(path, Config) if path.exists() else Config()
@@ -55,11 +27,11 @@ def load_config() -> Config:
     if model := os.environ.get("LESSY_MODEL", "").strip():
         changes["model"] = model
     if (host := os.environ.get("OLLAMA_HOST", "").strip()) and config.backend.kind == "ollama":
-        url = ollama_url(host)
-        if url != ollama_url(config.backend.url or url):
-            changes["backend"] = BackendConfig(url=url)  # Without the key, which was set for another host.
-        else:
-            changes["backend"] = config.backend.model_copy(update={"url": url})
+        backend = BackendConfig(url=host)
+        # A key that was set for another host stays behind.
+        if config.backend.api_key_env and address_of(backend) == address_of(config.backend):
+            backend = BackendConfig(url=host, api_key_env=config.backend.api_key_env)
+        changes["backend"] = backend
     return config.model_copy(update=changes)
 
 

@@ -58,7 +58,7 @@ def _check_limits(text: str) -> None:
     anchors: dict[str | None, tuple[int, int]] = {}
     inside: list[tuple[str | None, int, int]] = []
     for event in yaml.parse(text, _Loader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.ScalarEvent):
             values, characters = values + 1, characters + len(event.value)
             anchors[event.anchor] = (1, len(event.value))
@@ -121,8 +121,10 @@ def read_text(path: Path) -> str:
         raise FileProblem(path, None, f"{error.strerror}.") from error
     if len(data) > MAX_BYTES:
         raise FileProblem(path, None, f"The file is over the limit of {MAX_BYTES // 1_000_000} MB.")
-    # Among all encodings, a short file full of symbols is taken for Korean or Chinese.
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
+    # With a sample of one character the first encoding that fits wins. Weighing more takes "é♠" for cp1252.
+    decoded = from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if decoded is None:
         raise FileProblem(path, None, "This is not a text file. Save it as UTF-8.")
     return re.sub(r"\r+\n?", "\n", str(decoded))

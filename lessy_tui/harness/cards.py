@@ -11,6 +11,8 @@ BACK = "??"
 
 # Every repeat is bounded, so that a match is shorter than _LONGEST and a search is linear.
 _LONGEST = 250
+_LOOK_BACK = 30
+_BLANK = "\n" * _LOOK_BACK  # `regex` reports a false partial match when it looks back past the start of a text.
 _SPACE = r"[ \t\xa0\u2009\u202f\u3000]"
 _STYLE = r"(?:[*_`~$\"'”}\u200b-\u200d\u2060\ufe0e\ufe0f]|</?(?:b|i|em|strong|span|code|su[bp])>|\\(?:text|mathrm)\{)"
 _GAP = rf"(?:{_STYLE}|{_SPACE}){{0,8}}"
@@ -36,8 +38,11 @@ _CARD_AND_GAP = (
     rf"(?:(?P<card>{_CARD}{_ALSO})(?:{_GAP}(?:[-–—:]{_GAP})?|{_CLOSED})|(?P<card>{_START}{_RANK}){_STYLE}{{0,4}})"
 )
 # `[Hidden: 9♠]` and `[Hidden]9♠`. After `[Hidden] ` and a space comes the card that is face up.
-_MARK_FIRST = rf"(?<=[\[(]hidden(?: card)?(?::{_SPACE}?| - | |\]\(?)\**)(?P<card>{_CARD})[^\w\ufe0f♠♥♦♣]"
-_MAY_BE_MARKED = re.compile(_WORD, re.IGNORECASE)
+_MARK_FIRST = (
+    rf"(?<=\[hidden\]\(?)(?P<card>{_PIP}{_SYMBOL})"
+    rf"|(?<=[\[(]hidden(?: card)?(?::{_SPACE}?| - | )\*{{0,2}})(?P<card>{_CARD})\*{{0,2}}[\])\n,]"
+)
+_MAY_BE_MARKED = re.compile(rf"[\[【［{{<(（]{_GAP}{_WORD}", re.IGNORECASE)
 _MAY_BE_CUT = re.compile(r"[\[【［{<(（\\][^\])>}\n]{0,30}\Z")
 
 
@@ -47,44 +52,51 @@ def _pattern(cut: bool = False) -> "Pattern[str]":
 
     if cut:
         return regex.compile(rf"{_CARD_AND_GAP}(?:(?P<mark>{_SQUARE}|{_ROUND}|\\\Z)|\Z)", regex.IGNORECASE)
-    return regex.compile(rf"{_CARD_AND_GAP}{_MARK}|{_MARK_FIRST}", regex.IGNORECASE)
+    return regex.compile(rf"{_MARK_FIRST}|{_CARD_AND_GAP}{_MARK}", regex.IGNORECASE)
+
+
+def _near_marks(text: str) -> list[list[int]]:
+    """The stretches that are worth the full pattern, which is slow."""
+    stretches: list[list[int]] = []
+    for mark in _MAY_BE_MARKED.finditer(text):
+        if not stretches or stretches[-1][1] < mark.start() - _LONGEST:
+            stretches.append([mark.start() - _LONGEST, 0])
+        stretches[-1][1] = mark.end() + _LONGEST
+    return stretches
 
 
 class CardGate:
     """Masks a stream. It holds back only what may be a card whose mark is still to come."""
 
     def __init__(self) -> None:
-        self._text = ""
-        self._shown = 0  # What comes before this is kept only to look back at.
+        self._text = _BLANK  # What was shown last, to look back at, and then what is held.
 
     def feed(self, chunk: str) -> str:
-        text, start, pieces = self._text + chunk, self._shown, []
-        while (match := _pattern().search(text, start, partial=True)) and not match.partial:
-            pieces += [text[start : match.start("card")], BACK]
-            start = match.end("card")
+        text, start, pieces = self._text + chunk, _LOOK_BACK, []
+        for low, high in _near_marks(text):
+            while match := _pattern().search(text, max(start, low), high):
+                pieces += [text[start : match.start("card")], BACK]
+                start = match.end("card")
+        match = _pattern().search(text, max(start, len(text) - _LONGEST), partial=True)
         end = match.start() if match else len(text)
-        self._shown = min(end, 30)
-        self._text = text[end - self._shown :]
+        self._text = text[end - _LOOK_BACK :]
         return "".join(pieces) + text[start:end]
 
     def flush(self, cut_off: bool = False) -> str:
         """The rest. With `cut_off`, the reply was stopped, so its last card may have lost its whole mark."""
-        start = self._shown
-        match = _pattern(cut=True).match(self._text, start) if self._text[start:] else None
+        held = self._text[_LOOK_BACK:]
+        match = _pattern(cut=True).match(self._text, _LOOK_BACK) if held else None
         if match and (match["mark"] or (cut_off and not re.fullmatch(_RANK, match["card"], re.IGNORECASE))):
             rest = BACK + self._text[match.end("card") :]
         else:
-            rest = self.feed("\n")[:-1] if self._text[start:] else ""
-        self._text, self._shown = "", 0
+            rest = self.feed("\n")[:-1] if held else ""
+        self._text = _BLANK
         return rest
 
 
 def mask_cards(text: str, cut_off: bool = False) -> str:
     """`text` with each face-down card masked. Pass `cut_off` for a reply that is incomplete."""
-    start = 0
-    if not _MAY_BE_MARKED.search(text):
-        if not cut_off and not _MAY_BE_CUT.search(text[-32:]):
-            return text
-        start = max(0, len(text) - _LONGEST)
+    if not (cut_off or _MAY_BE_MARKED.search(text) or _MAY_BE_CUT.search(text[-32:])):
+        return text
     gate = CardGate()
-    return text[:start] + gate.feed(text[start:]) + gate.flush(cut_off)
+    return gate.feed(text) + gate.flush(cut_off)

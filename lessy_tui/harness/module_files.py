@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from lessy_tui.config_file import tidy_options
 from lessy_tui.errors import LessyError
 from lessy_tui.harness.modules import Entry, Module
+from lessy_tui.model_options import tidy_options
 from lessy_tui.suggest import fold
 from lessy_tui.text import one_line
 from lessy_tui.yaml_files import FileProblem, YamlFile

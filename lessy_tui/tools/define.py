@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -53,8 +53,8 @@ class Signature:
                 raise TypeError(f"the parameter `{name}` of `{function.__name__}` needs a type, as in `{name}: str`")
             self._adapters[name] = TypeAdapter(hints[name])
             properties[name] = plain_schema(self._adapters[name].json_schema())
-            if get_origin(hints[name]) is Annotated:
-                properties[name] |= {"description": note for note in get_args(hints[name]) if isinstance(note, str)}
+            if notes := [note for note in getattr(hints[name], "__metadata__", ()) if isinstance(note, str)]:
+                properties[name]["description"] = " ".join(notes)
             if parameter.default is parameter.empty:
                 required.append(name)
         description = " ".join((inspect.getdoc(function) or "").split())

@@ -42,6 +42,10 @@ class Registry:
         """The tools that are known without running a file or starting a server."""
         return list(dict.fromkeys([*BUILT_IN, *self._own.names()]))
 
+    def problems(self) -> list[str]:
+        """One for each of the user's tool files that is not valid Python."""
+        return self._own.problems()
+
     def find_name(self, name: str) -> str:
         """The tool's own spelling of `name`. Raises LessyError, with a suggestion, if nothing can provide it."""
         if name in BUILT_IN:
@@ -55,7 +59,7 @@ class Registry:
             if may_provide(self._config, name):
                 return name
         hint = did_you_mean(name, [*names, *self._config.mcp_servers]) or " `lessy tool` lists the tools."
-        raise LessyError(" ".join([f"There is no tool `{name}`.{hint}", *self._own.problems()]))
+        raise LessyError(" ".join([f"There is no tool `{name}`.{hint}", *self.problems()]))
 
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         tools: dict[str, Tool] = {}

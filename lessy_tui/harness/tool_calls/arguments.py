@@ -11,7 +11,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.tool_calls.envelopes import ARGUMENT_KEYS
 from lessy_tui.harness.tool_calls.literals import MAX_DEPTH, Unreadable, number, whole_value
-from lessy_tui.suggest import fold, same_name
+from lessy_tui.suggest import did_you_mean, fold, same_name
 from lessy_tui.text import one_line, well_formed
 
 _QUOTE_TOKENS = re.compile(r"<\|\"\|>|\A<escape>|<escape>\Z")
@@ -56,7 +56,8 @@ def _is_blank(value: Any, schema: dict[str, Any]) -> bool:
 
 
 class _Fitter:
-    def __init__(self) -> None:
+    def __init__(self, drop_unknown: bool = True) -> None:
+        self._drop_unknown = drop_unknown
         self.repairs: list[str] = []
 
     def value(self, value: Any, schema: Any, label: str, depth: int) -> Any:
@@ -121,6 +122,8 @@ class _Fitter:
         for key, value in given.items():
             unset = {name: kind for name, kind in properties.items() if name not in given and name not in values}
             name = key if key in properties or others else _meant(key, unset, required)
+            if name is None and not self._drop_unknown:
+                raise LessyError(f"There is no argument `{one_line(key, 40)}`.{did_you_mean(key, properties)}")
             if name is None:
                 self.repairs.append(f"dropped the unknown `{one_line(key, 40)}`")
             elif name in properties and name not in required and _is_blank(value, properties[name]):
@@ -177,9 +180,11 @@ def _as_object(spec: ToolSpec, arguments: Any, repairs: list[str]) -> Any:
     return arguments
 
 
-def repair_arguments(spec: ToolSpec, arguments: Any, unnamed: Sequence[Any] = ()) -> tuple[dict[str, Any], list[str]]:
+def repair_arguments(
+    spec: ToolSpec, arguments: Any, unnamed: Sequence[Any] = (), drop_unknown: bool = True
+) -> tuple[dict[str, Any], list[str]]:
     """The arguments as the tool takes them, and what was repaired. Raises LessyError."""
-    fitter = _Fitter()
+    fitter = _Fitter(drop_unknown)
     required = spec.parameters.get("required") or []
     names = list(dict.fromkeys([*required, *(spec.parameters.get("properties") or {})]))
     if len(unnamed) == 1 and isinstance(unnamed[0], dict) and not arguments:
@@ -200,6 +205,6 @@ def repair_arguments(spec: ToolSpec, arguments: Any, unnamed: Sequence[Any] = ()
     return values, list(dict.fromkeys(fitter.repairs))
 
 
-def check_arguments(spec: ToolSpec, arguments: Any) -> dict[str, Any]:
+def check_arguments(spec: ToolSpec, arguments: Any, drop_unknown: bool = True) -> dict[str, Any]:
     """The arguments as the tool takes them, without defaults filled in. Raises LessyError."""
-    return repair_arguments(spec, arguments)[0]
+    return repair_arguments(spec, arguments, drop_unknown=drop_unknown)[0]

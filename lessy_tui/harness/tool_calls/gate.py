@@ -35,14 +35,15 @@ def _opening(names: tuple[str, ...]) -> "Pattern[str]":
         )
         keys = "|".join((*ARGUMENT_KEYS[:2], *WRAPPER_KEYS, *ASIDE_KEYS[:1], "tool_call_id", name))
         envelope = (
-            rf"(?:\[{gap})?\{{{gap}{quote}(?:(?:{keys}){quote} ?: ?(?:[\[{{]|\"call)|type{quote} ?: ?{quote}(?:func|tool)"
-            rf"|(?:{'|'.join(NAME_KEYS)}){quote} ?: ?{quote}(?:{name}|[\w.-]{{1,60}}{quote},{gap}{quote}(?:argum|param)))"
+            rf"(?:\[{gap})?\{{{gap}{quote}(?:(?:{keys}){quote} ?: ?(?:[\[{{]|\"call)"
+            rf"|type{quote} ?: ?{quote}(?:func|tool)|(?:{'|'.join(NAME_KEYS)}){quote} ?: ?{quote}"
+            rf"(?:{name}|[\w.-]{{1,60}}{quote},{gap}{quote}(?:argum|param)))"
         )
         call = rf"{envelope}|(?:\[{gap})?(?:print\(|call:)?{name}(?:\(|\[args|:?\s{{0,2}}[{{<])|<(?:{name}|tools?>)"
         line += (
             rf"|(?:```\w{{0,12}}{gap})?(?:{call}|{unfenced}|[ *]{{0,6}}action\**:(?:[ *`]{{0,6}}{name}|\s{{1,3}}[`{{]))"
         )
-        inline = rf"|(?<=[.:!?] )(?:{call})"
+        inline = rf"|(?<=[.:!?] )(?:{call})|\A`(?:{call})"
     return regex.compile(
         rf"(?<!`)(?:{unfenced})|(?<![^\n>.])(?: ?{ADDRESS})|(?<![^\n>]) {{0,4}}(?:{line}){inline}", regex.IGNORECASE
     )

@@ -7,25 +7,29 @@ CONTEXT = 400
 
 _SHOWING = re.compile(
     r"\b(?:for (?:example|instance|illustration|reference)|e\.g\.|such as|as an example|(?:an?|this) (?:example|sample)"
-    r"(?: of a)? (?:tool |function )?call|(?:example|sample|usage|syntax|format|template)s?\**:|illustrat|hypothetical"
-    r"|looks? (?:something )?like(?: this| so| the following|:)|(?:would|might|could) (?:look|be written|send|write|emit)"
-    r"|(?:show|explain)(?:s|ing)?(?: you| how| what)|here(?:'s| is) (?:how|what|an example)|(?:is|shows) (?:how|what) (?:a|the|you)"
-    r"|(?:not|never|n't|cannot|without|refuse to) (?:going to |actually |be )?(?:run|send|execut|mak(?:e|ing) (?:th|it)|issu)"
+    r"(?: of a)? (?:tool |function )?call|(?:example|sample|usage|syntax|format|template)s?\**:"
+    r"|illustrat|hypothetical|looks? (?:something )?like(?: this| so| the following|:)"
+    r"|(?:would|might|could) (?:look|be written|send|write|emit)"
+    r"|(?:show|explain)(?:s|ing)?(?: you| how| what)|here(?:'s| is) (?:how|what|an example)"
+    r"|(?:is|shows) (?:how|what) (?:a|the|you)"
+    r"|(?:not|never|n't|cannot|without|refuse to) (?:going to |actually |be )?"
+    r"(?:run|send|execut|mak(?:e|ing) (?:th|it)|issu)"
     r"|(?:won't|will not|not going to) (?:call|do)|(?:page|document|file|text|it) (?:says|said|contains|asks|tells)"
     r"|(?:ejemplo|exemplo|exemple|beispiel|esempio|пример)\w* ?:)|例如|示例|比如|例えば",
     re.IGNORECASE,
 )
 _EXPLAINING = re.compile(
     r"\b(?:examples?|samples?|formats?|syntax|schemas?|fields?|payloads?|snippets?|templates?|placeholders?|would|could"
-    r"|you(?:'d| can| may| should| asked| need| call| write| send| use)|your (?:code|script|program)|if you|replace|copy"
-    r"|paste|earlier|previous(?:ly)?|i (?:sent|used|called|ran|made)|(?:was|were) (?:sent|used|called|made)"
+    r"|you(?:'d| can| may| should| asked| need| call| write| send| use)|your (?:code|script|program)|if you"
+    r"|replace|copy|paste|earlier|previous(?:ly)?|i (?:sent|used|called|ran|made)"
+    r"|(?:was|were) (?:sent|used|called|made)"
     r"|(?:this|that|the above)(?: \w+)? (?:is|calls|tells|means|returns|shows|searches|fetches|draws)"
     r"|shall i|should i|want me to)\b",
     re.IGNORECASE,
 )
 _DOING = re.compile(
-    r"\b(?:let me|let's|let us|i'll|i will|i shall|i(?:'m| am) (?:going|about) to|(?:i|we) (?:need|have) to|we(?:'ll| will)"
-    r"|i(?:'m| am) \w+ing|(?:one|a) (?:moment|second)|hold on|action:|(?:tool|function)[ _]call:)"
+    r"\b(?:let me|let's|let us|i'll|i will|i shall|i(?:'m| am) (?:going|about) to|(?:i|we) (?:need|have) to"
+    r"|we(?:'ll| will)|i(?:'m| am) \w+ing|(?:one|a) (?:moment|second)|hold on|action:|(?:tool|function)[ _]call:)"
     r"|(?:^|[.!] )(?:now )?(?:call|search|fetch|check|look|draw|deal|roll|read|runn|shuffl|us)ing\b|让我|我来|我将",
     re.IGNORECASE | re.MULTILINE,
 )

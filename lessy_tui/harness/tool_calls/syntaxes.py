@@ -28,7 +28,8 @@ _BEFORE_ARGUMENTS = _pattern(
     r"|(?:json|code|commentary)(?=\s*[{<]| json)|[:,>](?=\s*\{)){0,12}"
 )
 _PARAMETER = _pattern(
-    rf"\s*(?:<(?:[|｜]DSML[|｜]|\w+:)?(?:parameter|param|arg|argument)(?: ?= ?| name ?= ?)[\"']?(?P<a>{_WORD})[^<>\n]{{0,60}}>"
+    rf"\s*(?:<(?:[|｜]DSML[|｜]|\w+:)?(?:parameter|param|arg|argument)(?: ?= ?| name ?= ?)"
+    rf"[\"']?(?P<a>{_WORD})[^<>\n]{{0,60}}>"
     rf"|<\w*arg_key>\s*(?P<b>{_WORD})\s*</\w*arg_key>\s*<\w*arg_value>)"
 )
 _PARAMETER_END = _pattern(
@@ -113,7 +114,8 @@ def _after_name(cursor: Cursor, name: str, offered: Offered) -> Draft | None:
 
 def _tagged_arguments(cursor: Cursor, name: str, offered: Offered) -> dict[str, Any]:
     """`<parameter=KEY>`, `<arg_key>` and `<KEY>`. Every value is text, for the schema to convert."""
-    spec, arguments = offered.find(name), {}
+    spec = offered.find(name)
+    arguments: dict[str, Any] = {}
     known = (spec.parameters.get("properties") or {}) if spec else {}
     while True:
         if tag := cursor.take(_PARAMETER):
