@@ -20,7 +20,7 @@ def encode_event(event: Event) -> str:
         return well_formed(json.dumps(msgspec.to_builtins(event), ensure_ascii=False, separators=(",", ":")))
 
 
-def decode_event(data: str) -> Event:
+def decode_event(data: str | bytes) -> Event:
     event: Event = _decoder.decode(data)
     return event
 

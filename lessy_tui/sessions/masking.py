@@ -27,11 +27,13 @@ def masked(event: E, reveal: bool = False) -> E:
     if reveal or type(event) not in _FIELDS:
         return event
     hidden, marked = _FIELDS[type(event)]
-    hide = _blank if getattr(event, "secret", False) else _mask
+    hide = _blank if getattr(event, "secret", False) else mask_within
     changes = {name: hide(getattr(event, name)) for name in hidden}
-    changes |= {name: _mask(getattr(event, name)) for name in marked}
+    changes |= {name: mask_within(getattr(event, name)) for name in marked}
     if isinstance(event, ToolResult):
         changes["state"] = {}  # Even before a draw, it holds the order of the deck.
+    if isinstance(event, Answer) and event.incomplete:
+        changes["text"] = mask_cards(event.text, cut_off=True)
     return replace(event, **changes)
 
 
@@ -41,11 +43,12 @@ def _blank(value: Any) -> Any:
     return HIDDEN if isinstance(value, str) else type(value)()
 
 
-def _mask(value: Any) -> Any:
+def mask_within(value: Any) -> Any:
+    """Mask the marked cards in every string of a JSON value."""
     if isinstance(value, str):
         return mask_cards(value)
     if isinstance(value, list):
-        return [_mask(item) for item in value]
+        return [mask_within(item) for item in value]
     if isinstance(value, dict):
-        return {key: _mask(item) for key, item in value.items()}
+        return {key: mask_within(item) for key, item in value.items()}
     return value

@@ -21,6 +21,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
             pid INTEGER NOT NULL,
             owner TEXT
         )""",
+        "CREATE INDEX sessions_by_opening ON sessions (opened)",
+        "CREATE INDEX open_sessions ON sessions (owner) WHERE owner IS NOT NULL",
         """CREATE TABLE spans (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
             start INTEGER NOT NULL,

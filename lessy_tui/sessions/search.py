@@ -5,7 +5,8 @@ import sqlite3
 import unicodedata
 from bisect import bisect_left
 
-from lessy_tui.harness.cards import mask_cards
+from lessy_tui.harness.events import Answer, User
+from lessy_tui.sessions.masking import masked
 from lessy_tui.text import one_line, well_formed
 
 # These scripts put no spaces between words, so each character is indexed as a word and searched for as a phrase.
@@ -14,8 +15,8 @@ _BREAK = "\u200b"
 _MAX_WORDS = 32
 
 
-def index_message(connection: sqlite3.Connection, place: int, text: str) -> None:
-    connection.execute("INSERT INTO messages (rowid, text) VALUES (?, ?)", (place, _indexed(mask_cards(text))))
+def index_message(connection: sqlite3.Connection, place: int, message: User | Answer) -> None:
+    connection.execute("INSERT INTO messages (rowid, text) VALUES (?, ?)", (place, _indexed(masked(message).text)))
 
 
 def query_words(query: str) -> list[str]:

@@ -3,7 +3,9 @@
 import sqlite3
 from typing import Protocol
 
-from lessy_tui.harness.events import Answer, Event
+import msgspec
+
+from lessy_tui.harness.events import Answer, Event, Notice
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import decode_event
 from lessy_tui.sessions.schema import place, seq_of
@@ -50,11 +52,23 @@ class Session:
 
 
 def read_events(connection: sqlite3.Connection, session: int) -> list[Event]:
-    spans = connection.execute("SELECT start, stop FROM spans WHERE session = ?", (session,)).fetchall()
-    spans.sort(key=lambda span: seq_of(span[0]))
-    events = [event for start, stop in spans for event in _read_span(connection, start, stop)]
+    events = [event for start, stop in _spans(connection, session) for event in _read_span(connection, start, stop)]
     if not events or events[-1].seq != len(events) - 1:
         raise sqlite3.DatabaseError("a session has events missing")
+    return events
+
+
+def read_excerpt(connection: sqlite3.Connection, session: int, around: int | None, size: int) -> list[Event]:
+    spans = _spans(connection, session)
+    if around is None:
+        last = connection.execute("SELECT max(place) FROM events WHERE place >= ? AND place < ?", spans[-1]).fetchone()
+        first = seq_of(last[0] or spans[-1][0]) + 1 - size
+    else:
+        first = around - size // 4
+    events = []
+    for start, stop in spans:
+        wanted = start - seq_of(start) + first
+        events += _read_span(connection, max(start, wanted), min(stop, wanted + size))
     return events
 
 
@@ -67,6 +81,21 @@ def read_partial(connection: sqlite3.Connection, session: int) -> Answer | None:
     return reply
 
 
+def _spans(connection: sqlite3.Connection, session: int) -> list[tuple[int, int]]:
+    spans = connection.execute("SELECT start, stop FROM spans WHERE session = ?", (session,))
+    return sorted(spans, key=lambda span: seq_of(span[0]))
+
+
 def _read_span(connection: sqlite3.Connection, start: int, stop: int) -> list[Event]:
-    rows = connection.execute("SELECT data FROM events WHERE place >= ? AND place < ? ORDER BY place", (start, stop))
-    return [decode_event(data) for (data,) in rows]
+    query = "SELECT place, CAST(data AS BLOB) FROM events WHERE place >= ? AND place < ? ORDER BY place"
+    return [_readable(place, data) for place, data in connection.execute(query, (start, stop))]
+
+
+def _readable(place: int, data: bytes) -> Event:
+    """One bad row does not cost the user the rest of the session."""
+    try:
+        return decode_event(data)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if seq_of(place) == 0:
+            raise
+        return Notice(f"One event here is damaged and was left out ({error}).", seq=seq_of(place))

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import User
+from lessy_tui.harness.events import Event, User
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import decode_event
 from lessy_tui.sessions.schema import seq_of
 from lessy_tui.sessions.search import first_within, fold, places_with, query_words, snippet
-from lessy_tui.sessions.session import Session, read_events
+from lessy_tui.sessions.session import Session, read_events, read_excerpt
 from lessy_tui.sessions.writer import SessionWriter, as_title, failure_file
 from lessy_tui.text import one_line, well_formed
 
@@ -67,6 +67,11 @@ class Store:
             number, whole_id = _find(connection, session_id)
             return Session(self._database, number, whole_id, read_events(connection, number))
 
+    def excerpt(self, session_id: str, around: int | None, size: int) -> Sequence[Event]:
+        """Up to `size` events near the seq `around`, or at the end, without reading the rest."""
+        with self._database.reading() as connection:
+            return read_excerpt(connection, _find(connection, session_id)[0], around, size)
+
     def summary(self, session_id: str | None = None) -> Summary:
         with self._database.reading() as connection:
             query = f"SELECT {_SUMMARY} FROM sessions LEFT JOIN drafts ON session = number WHERE number = ?"
@@ -91,8 +96,7 @@ class Store:
             for number, start, stop in connection.execute("SELECT * FROM spans"):
                 spans[number].append((start, stop))
             for number, summary in _summaries(connection, None).items():
-                name = fold(f"{summary.title} {summary.id}")
-                if not all(first_within(places[word], spans[number]) or fold(word) in name for word in words):
+                if not all(first_within(places[word], spans[number]) or _is_named(summary, word) for word in words):
                     continue
                 best = first_within(together, spans[number]) or first_within(places[words[0]], spans[number])
                 if best:
@@ -132,8 +136,9 @@ class Store:
     def openings(self, since: float) -> Sequence[Opening]:
         """Sessions that were opened after `since`, or opened and never closed, newest first."""
         with self._database.reading() as connection:
-            query = "SELECT id, pid, opened, owner IS NULL FROM sessions WHERE owner IS NOT NULL OR opened > ?"
-            return [Opening(*row) for row in connection.execute(f"{query} ORDER BY opened DESC", (since,))]
+            select = "SELECT id, pid, opened, owner IS NULL FROM sessions"
+            query = f"{select} WHERE owner > '' UNION ALL {select} WHERE opened > ? AND +owner IS NULL"
+            return sorted(map(Opening._make, connection.execute(query, (since,))), key=lambda opening: -opening.at)
 
     def close(self) -> None:
         self._database.close()
@@ -173,6 +178,10 @@ def _summary(
 ) -> Summary:
     title = title or (as_title(f"Draft: {draft}") if draft else "Untitled")
     return Summary(session_id, title, module, turns, updated, parent, branch)
+
+
+def _is_named(summary: Summary, word: str) -> bool:
+    return fold(word) in fold(summary.title) or (len(word) > 3 and summary.id.startswith(word))
 
 
 def _erase(connection: sqlite3.Connection, number: int) -> None:

@@ -185,7 +185,7 @@ class SessionWriter(Session):
         if isinstance(event, Answer) or (isinstance(event, ModelCall) and event.outcome != "answer"):
             connection.execute("DELETE FROM partials WHERE session = ?", (self._number,))
         if isinstance(event, User | Answer):
-            index_message(connection, where, event.text)
+            index_message(connection, where, event)
             connection.execute(
                 "UPDATE sessions SET updated = ?, module = ?, turns = turns + ? WHERE number = ?",
                 (event.at, event.module, isinstance(event, User), self._number),
@@ -212,7 +212,7 @@ def _label(event: Event) -> str:
         case User(kind="typed"):
             return as_title(event.text or ", ".join(attachment.name for attachment in event.attachments))
         case User(kind="query"):
-            return as_title(f"{event.module}: {event.text}")
+            return as_title(f"{event.module}: {(event.input or event.text).lstrip('# ')}")
         case Step(status="started"):
             return as_title(f"{event.pipeline}: {event.input}" if event.input else event.pipeline)
     return ""

@@ -236,3 +236,12 @@ def test_a_read_only_folder_can_be_read_but_says_why_it_cannot_be_written():
                 store.create()
     finally:
         data_dir().chmod(0o700)
+
+
+def test_one_damaged_event_leaves_the_rest_readable(store):
+    log = chat(store.create(), "first", "second", "third")
+    with store._database.writing() as connection:
+        connection.execute("UPDATE events SET data = x'7bff' WHERE data LIKE '%second%'")
+    _, first, damaged, third = store.resume(log.id).events
+    assert (first.text, third.text, damaged.seq) == ("first", "third", 2)
+    assert "damaged" in damaged.message

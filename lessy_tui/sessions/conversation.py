@@ -1,0 +1,101 @@
+"""A session as one reads it: messages, answers, and short notes on what happened between them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import Answer, Error, Event, ModelCall, Notice, ToolCall, ToolResult, User
+from lessy_tui.sessions.footnotes import footnotes
+from lessy_tui.sessions.masking import masked
+from lessy_tui.sessions.trace import trace_row
+from lessy_tui.text import one_line, printable, well_formed
+
+
+class Entry(NamedTuple):
+    """All printable. `text` is Markdown, and `notes` are plain lines that go under it."""
+
+    kind: Literal["user", "answer", "notes"]
+    speaker: str = ""
+    text: str = ""
+    notes: Sequence[str] = ()
+
+
+def conversation(events: Sequence[Event], reveal: bool = False) -> list[Entry]:
+    entries: list[Entry] = []
+    for event in _joined(events):
+        if entry := message_entry(event, reveal):
+            entries.append(entry)
+        elif note := _note(event, reveal):
+            earlier = entries.pop().notes if entries and entries[-1].kind == "notes" else ()
+            entries.append(Entry("notes", notes=[*earlier, note]))
+    return entries
+
+
+def whole_answer(events: Sequence[Event], seq: int) -> Answer:
+    """The answer to the turn that `seq` is in, with its continuations. -1 is the last, -2 the one before."""
+    answers = [event for event in _joined(events) if isinstance(event, Answer)]
+    if seq < 0 and -seq <= len(answers):
+        return answers[seq]
+    if 0 <= seq < len(events):
+        next_turn = next((event.seq for event in events[seq + 1 :] if _starts_turn(event)), len(events))
+        if answer := next((answer for answer in answers if seq <= answer.seq < next_turn), None):
+            return answer
+    numbers = ", ".join(f"#{answer.seq}" for answer in answers[-10:])
+    raise LessyError(f"No such answer. The latest are {numbers}." if answers else "This session has no answer yet.")
+
+
+def message_entry(event: Event, reveal: bool = False) -> Entry | None:
+    match event:
+        case User(kind="typed" | "query"):
+            speaker = "You" if event.kind == "typed" else f"Opening message for {event.module}"
+            attached = [_clean(one_line(f"Attached: {attachment.name}")) for attachment in event.attachments]
+            return Entry("user", _clean(one_line(speaker)), _clean(masked(event, reveal).text), attached)
+        case Answer():
+            notes = [*map(_clean, footnotes(event))]
+            return Entry("answer", _clean(one_line(event.module)), _clean(masked(event, reveal).text), notes)
+        case ModelCall(preamble=preamble) if preamble.strip():
+            return Entry("answer", _clean(one_line(event.module)), _clean(masked(event, reveal).preamble))
+    return None
+
+
+def _note(event: Event, reveal: bool) -> str:
+    match event:
+        case ToolCall(verdict="ok" | "repaired") | ToolResult(ok=False):
+            return str(trace_row(event, reveal))
+        case Error():
+            return _clean(one_line(f"Error: {masked(event, reveal).message}", 1000))
+        case Notice():
+            return _clean(one_line(masked(event, reveal).message, 1000))
+    return ""
+
+
+def _joined(events: Sequence[Event]) -> list[Event]:
+    """The events, with an answer that was continued given once, whole, in the place of its last part."""
+    kept: dict[int, Event] = {}
+    earlier: Answer | None = None
+    for event in events:
+        if _starts_turn(event):
+            earlier = None
+        elif isinstance(event, Answer):
+            if earlier:
+                del kept[earlier.seq]
+                event = _join(earlier, event)
+            earlier = event
+        kept[event.seq] = event
+    return list(kept.values())
+
+
+def _join(first: Answer, rest: Answer) -> Answer:
+    lists = ("sources", "unverified_urls", "unverified_quotes")
+    merged = {name: [*dict.fromkeys(getattr(first, name) + getattr(rest, name))] for name in lists}
+    return replace(rest, text=first.text + rest.text, thinking=first.thinking + rest.thinking, **merged)
+
+
+def _starts_turn(event: Event) -> bool:
+    return isinstance(event, User) and event.kind != "continue"
+
+
+def _clean(text: str) -> str:
+    return well_formed(printable(text))

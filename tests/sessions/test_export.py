@@ -1,0 +1,125 @@
+import json
+import re
+from pathlib import Path
+
+import pypdfium2
+import pytest
+from markdown_it import MarkdownIt
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import Answer, User
+from lessy_tui.sessions.export import FORMATS, FileExists, export, render
+from tests.sessions.sample import SECRETS, fill
+
+UNRULY = [
+    "<script>alert(1)</script> <img src=https://example.org/a.png>",
+    "![beacon](https://example.org/b.png) ![ref][r] [![in link](https://example.org/c.png)](https://example.org)",
+    "[r]: https://example.org/d.png\n\n[run](javascript:alert(1)) [file](file:///etc/hosts)",
+    "`one\ntwo` <img src=https://example.org/e.png> `three`",
+    "| `a | <img src=https://example.org/f.png> ` |\n|-|-|",
+    '#read("/etc/hosts") $x^2$ @label <label> \\u{41} ]] \x1b[2J\ud800',
+    '```"><script>\n<iframe src=x>',
+]
+
+
+def answered(store, *texts):
+    log = store.create()
+    for text in texts:
+        log.append(User("Go on", "Lessy"))
+        log.append(Answer("Lessy", text))
+    return log
+
+
+def text_of(data):
+    if not data.startswith(b"%PDF"):
+        return data.decode()
+    return "\n".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(data))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_hidden_cards_stay_hidden_unless_revealed(store, format):
+    log = fill(store.create())
+    for answer in (None, -1):
+        text = text_of(render(log, format, answer)[0])
+        assert "K♥" in text
+        assert not [secret for secret in SECRETS if secret in text]
+        assert "9♠" in text_of(render(log, format, answer, reveal=True)[0])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_one_answer_comes_alone_with_its_sources(store, format):
+    text = text_of(render(fill(store.create()), format, 12)[0])
+    assert "14:02" in text and "https://example.org/tides" in text and "https://example.org/x" in text
+    assert "When is high tide" not in text
+
+
+def test_json_has_every_event(store):
+    log = fill(store.create())
+    assert [event["seq"] for event in json.loads(render(log, "json")[0])] == list(range(len(log.events)))
+
+
+def test_a_continued_answer_is_exported_whole(store):
+    log = store.create()
+    log.append(User("Deal", "Dealer"))
+    first = log.append(Answer("Dealer", "I hold 9♠", incomplete="length"))
+    log.append(User("Continue.", "Dealer", kind="continue"))
+    log.append(Answer("Dealer", "[Hidden] and wait."))
+    assert render(log, "md", first.seq)[0].decode() == "I hold ??[Hidden] and wait.\n"
+
+
+def test_model_text_loads_and_runs_nothing(store):
+    log = answered(store, *UNRULY, "The end.")
+    opened = MarkdownIt("js-default", {"html": True}).render(render(log, "md", title="<img src=x>")[0].decode())
+    for page in (render(log, "html", title="<img src=x>")[0].decode(), opened):
+        assert not re.search(r"<(script|img|iframe|link)|href=\"(?!https)", page)
+        assert "&lt;script&gt;alert(1)" in page
+        assert "<p>The end.</p>" in page
+    assert '#read("/etc/hosts") $x^2$ @label <label>' in text_of(render(log, "pdf")[0])
+
+
+def test_markdown_leaves_code_and_prose_as_written(store):
+    text = "Use `Vec<T>` if a < b!\n\n```html\n<img src=x> ![a](b)\n```\n\n| a |\n|---|\n| b<br>c |"
+    assert render(answered(store, text), "md", -1)[0].decode() == text + "\n"
+
+
+def test_the_adventure_prints_with_tables_suits_and_page_numbers(store):
+    log = answered(store, Path(__file__).with_name("adventure.md").read_text(encoding="utf-8"))
+    text = text_of(render(log, "pdf", -1)[0])
+    for expected in ("The Drowned Bell", "Marsh light", "♥", "♣", "16 (+3)", "def tide", "2 / 2", "example.org/rules"):
+        assert expected in text
+    assert not re.search(r"\*\*|\|-|<br>|##", text)
+
+
+def test_a_letter_that_no_font_has_is_reported(store):
+    assert "No installed font has \U00016fe1" in render(answered(store, "a \U00016fe1"), "pdf")[1][0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "> " * 60 + "deep",
+        "\n".join(f"{'  ' * depth}- item" for depth in range(40)),
+        "*_" * 200 + "x" + "_*" * 200,
+        "|" + " wide cell |" * 30 + "\n|" + "-|" * 30 + "\n|" + " 1 |" * 30,
+        "| only | head |\n|-|-|\n\n-\n\n#\n\n0. zero\n\n[]()",
+    ],
+    ids=["empty", "quotes", "lists", "emphasis", "wide", "hollow"],
+)
+def test_awkward_markdown_still_prints(store, text):
+    assert "Last words" in text_of(render(answered(store, text + "\n\nLast words"), "pdf")[0])
+
+
+def test_a_file_is_never_replaced_unasked(store, tmp_path):
+    log, path = answered(store, "new"), tmp_path / "out.md"
+    path.write_text("precious")
+    with pytest.raises(FileExists):
+        export(log, "md", path)
+    with pytest.raises(LessyError, match="No such answer"):
+        export(log, "md", path, 99, overwrite=True)
+    with pytest.raises(LessyError, match="Cannot write"):
+        export(log, "md", tmp_path / "absent" / "out.md")
+    assert path.read_text() == "precious"
+    export(log, "md", path, -1, overwrite=True)
+    assert path.read_text() == "new\n"
+    assert list(tmp_path.iterdir()) == [path]
