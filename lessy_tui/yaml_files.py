@@ -25,7 +25,9 @@ SUFFIXES = (".yaml", ".yml")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Editors indent with tabs, and text copied from a web page with no-break spaces.
+_ODD_SPACE = re.compile(r"^([ \t\xa0-]*\w+:)\xa0", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^[ -]*[\t\xa0][ \t\xa0]*", re.MULTILINE)
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```", re.DOTALL)  # As copied from a chat.
 
 
 class FileProblem(LessyError):
@@ -97,6 +99,9 @@ def _syntax_problem(error: yaml.YAMLError, text: str) -> Misfit:
 def _compose(written: str) -> tuple[str, list[yaml.Node]]:
     """The text, indented with spaces if YAML refuses it as written, and its documents."""
     problems = []
+    written = _ODD_SPACE.sub(r"\1 ", written) if "\xa0" in written else written
+    if fenced := _FENCED.fullmatch(written.rstrip()):
+        written = fenced[1] + fenced[2]
     for width in (0, 2, 4, 8) if _ODD_INDENT.search(written) else (0,):
         text = _indented(written, width) if width else written
         try:

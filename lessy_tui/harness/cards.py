@@ -11,8 +11,6 @@ BACK = "??"
 
 # Every repeat is bounded, so that a match is shorter than _LONGEST and a search is linear.
 _LONGEST = 250
-_LOOK_BACK = 30
-_BLANK = "\n" * _LOOK_BACK  # `regex` reports a false partial match when it looks back past the start of a text.
 _SPACE = r"[ \t\xa0\u2009\u202f\u3000]"
 _STYLE = r"(?:[*_`~$\"'”}\u200b-\u200d\u2060\ufe0e\ufe0f]|</?(?:b|i|em|strong|span|code|su[bp])>|\\(?:text|mathrm)\{)"
 _GAP = rf"(?:{_STYLE}|{_SPACE}){{0,8}}"
@@ -39,8 +37,8 @@ _CARD_AND_GAP = (
 )
 # `[Hidden: 9♠]` and `[Hidden]9♠`. After `[Hidden] ` and a space comes the card that is face up.
 _MARK_FIRST = (
-    rf"(?<=\[hidden\]\(?)(?P<card>{_PIP}{_SYMBOL})"
-    rf"|(?<=[\[(]hidden(?: card)?(?::{_SPACE}?| - | )\*{{0,2}})(?P<card>{_CARD})\*{{0,2}}[\])\n,]"
+    rf"\[hidden\]\(?(?P<card>{_PIP}{_SYMBOL})"
+    rf"|[\[(]hidden(?: card)?(?::{_SPACE}?| - | )\*{{0,2}}(?P<card>{_CARD})\*{{0,2}}[\])\n,]"
 )
 _MAY_BE_MARKED = re.compile(rf"[\[【［{{<(（]{_GAP}{_WORD}", re.IGNORECASE)
 _MAY_BE_CUT = re.compile(r"[\[【［{<(（\\][^\])>}\n]{0,30}\Z")
@@ -69,28 +67,28 @@ class CardGate:
     """Masks a stream. It holds back only what may be a card whose mark is still to come."""
 
     def __init__(self) -> None:
-        self._text = _BLANK  # What was shown last, to look back at, and then what is held.
+        self._text = "\n"  # The last character that was shown, to look back at, and then what is held.
 
     def feed(self, chunk: str) -> str:
-        text, start, pieces = self._text + chunk, _LOOK_BACK, []
+        text, start, pieces = self._text + chunk, 1, []
         for low, high in _near_marks(text):
             while match := _pattern().search(text, max(start, low), high):
                 pieces += [text[start : match.start("card")], BACK]
                 start = match.end("card")
         match = _pattern().search(text, max(start, len(text) - _LONGEST), partial=True)
         end = match.start() if match else len(text)
-        self._text = text[end - _LOOK_BACK :]
+        self._text = text[end - 1 :]
         return "".join(pieces) + text[start:end]
 
     def flush(self, cut_off: bool = False) -> str:
         """The rest. With `cut_off`, the reply was stopped, so its last card may have lost its whole mark."""
-        held = self._text[_LOOK_BACK:]
-        match = _pattern(cut=True).match(self._text, _LOOK_BACK) if held else None
+        held = self._text[1:]
+        match = _pattern(cut=True).match(self._text, 1) if held else None
         if match and (match["mark"] or (cut_off and not re.fullmatch(_RANK, match["card"], re.IGNORECASE))):
             rest = BACK + self._text[match.end("card") :]
         else:
             rest = self.feed("\n")[:-1] if held else ""
-        self._text = _BLANK
+        self._text = "\n"
         return rest
 
 

@@ -1,6 +1,7 @@
 """Reads one module file into rows of the switcher."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.model_options import tidy_options
 from lessy_tui.suggest import fold
-from lessy_tui.text import one_line
+from lessy_tui.text import one_line, well_formed
 from lessy_tui.yaml_files import FileProblem, YamlFile
 
 FindTool = Callable[[str], str]
@@ -20,6 +21,10 @@ FindTool = Callable[[str], str]
 _KEY = re.compile(r"(?:(?:ctrl|alt|shift)\+)*f(?:[1-9]|1\d|2[0-4])|(?:shift\+)?(?:(?:ctrl|alt)\+)+(?:shift\+)?\w+")
 # A terminal sends the ones with ctrl as Backspace, Tab, a new line and Enter.
 _TAKEN_KEYS = {"f1", "ctrl+c", "ctrl+h", "ctrl+i", "ctrl+j", "ctrl+m", "alt+enter"}
+
+
+def _name(written: str) -> str:
+    return unicodedata.normalize("NFC", one_line(well_formed(written), 80))
 
 
 def _key(written: str) -> str:
@@ -35,7 +40,7 @@ def _key(written: str) -> str:
 def _module(file: YamlFile, node: yaml.Node, find_tool: FindTool) -> Module:
     module, lines = file.read(node, Module)
     tools: dict[str, list[str]] = {"allowed_tools": [], "steps": []}
-    changes: dict[str, Any] = {"name": one_line(module.name, 80), "options": tidy_options(module.options)}
+    changes: dict[str, Any] = {"name": _name(module.name), "options": tidy_options(module.options)}
     line = lines["name",]
     try:
         if not changes["name"]:
@@ -86,7 +91,7 @@ def read_entries(path: Path, find_tool: FindTool, bundled: bool = False) -> list
     steps = tuple(modules.values())
     if len(steps) == 1:
         return [Entry(steps[0].name, steps, path, file.digest, bundled, steps[0].key)]
-    name = one_line(path.stem, 80)
+    name = _name(path.stem)
     return [
         Entry(name, steps, path, file.digest, bundled),
         *(Entry(step.name, (step,), path, file.digest, bundled, step.key, name) for step in steps),

@@ -60,6 +60,8 @@ def load(*extra):
         CLEAN.replace("\n    - web_search", " web_search, web_search"),
         CLEAN.replace("0.5", '"0.5"'),
         CLEAN + "  sources:\n  model:\n  max_steps: ''\n",
+        f"```yaml\n{CLEAN}```\n",
+        CLEAN.replace(": ", ":\xa0").replace("é", "e\u0301"),
         f"---\n{CLEAN}-\n...\n",
         "".join(line[2:] for line in CLEAN.splitlines(keepends=True)),
     ],

@@ -75,7 +75,7 @@ def test_a_reply_cut_inside_the_mark_keeps_the_card_down(mark):
 
 
 def test_prose_is_hardly_held():
-    prose = "The ten travellers had a quiet evening in 1897, and nobody spoke of the king or his nine castles."
+    prose = "The ten travellers had a quiet evening in 1897, (so they say) and nobody spoke of the king or his nine castles."
     gate, shown = CardGate(), ""
     for count, character in enumerate(prose, 1):
         shown += gate.feed(character)
