@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from lessy_tui.library.document import PAGE_TURN, Document, tidy
 
 PASSAGE_SIZE = 1500
+WINDOW_SIZE = 500
 
 _SENTENCE = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|Ms))(?<!\bMrs)[.!?]+[\"'”’»)\]]*[ \f]+(?=[\W\d]|[^\Wa-z])|[。！？]+[」”]?| \. |\n\n"
@@ -38,6 +39,11 @@ def passages(document: Document) -> Iterator[Chunk]:
             page += text.count(PAGE_TURN)
             if text := re.sub(r" *\f[\f ]*", " ", text).replace("\n ", "\n").strip():
                 yield Chunk(text, chapter, first, last) if document.paged else Chunk(text, chapter)
+
+
+def windows(passage: str) -> list[str]:
+    """A few sentences each. One vector for a whole passage blurs the one sentence that a question is about."""
+    return [" ".join(window.split()) for window in pack(passage, WINDOW_SIZE) if window.strip()]
 
 
 def _sections(document: Document) -> Iterator[tuple[str, list[str]]]:
@@ -93,6 +99,8 @@ def _sentences(text: str, longest: int) -> Iterator[str]:
         sentence, start = text[start:end], end
         if size(sentence) > longest:
             width = max(1, len(sentence) // math.ceil(size(sentence) / longest * 1.1))
-            yield from textwrap.wrap(sentence, width, expand_tabs=False, replace_whitespace=False, drop_whitespace=False)
+            yield from textwrap.wrap(
+                sentence, width, expand_tabs=False, replace_whitespace=False, drop_whitespace=False
+            )
         elif sentence:
             yield sentence

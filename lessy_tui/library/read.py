@@ -65,13 +65,17 @@ def _read_format(data: bytes, suffix: str, reading: Reading) -> Document:
     return read_plain(text)
 
 
-def _title(document: Document, name: str) -> str:
-    """An opening line that the file's name agrees with, or else that name."""
+def title_from_name(name: str) -> str:
     path = PurePath(name)
     stem = tidy(re.sub(r"[_-]+", " ", path.stem if path.suffix.lower() in SUFFIXES else name))
-    named = set(stem.casefold().split())
+    return stem[:1].upper() + stem[1:] or name
+
+
+def _title(document: Document, name: str) -> str:
+    """An opening line that the file's name agrees with, or else that name."""
+    named = set(title_from_name(name).casefold().split())
     for block in document.blocks[:3]:
         words = {word for word in re.findall(r"\w+", block.text.casefold()) if len(word) > 3}
-        if len(block.text) < 80 and words and len(words & named) * 2 > len(words):
+        if len(block.text) < 80 and len(words & named) * 2 > len(words):
             return tidy(block.text)
-    return stem[:1].upper() + stem[1:]
+    return title_from_name(name)

@@ -38,7 +38,9 @@ def read_html(text: str) -> Document:
     _empty(_SITE_FRAME(root))
     main = root.find(".//main")
     blocks = without_licence(blocks_of(root if main is None else main, skip_menus=True))
-    return Document(blocks, title or _only_top_heading(blocks), "" if author is None else tidy(author.get("content", "")))
+    return Document(
+        blocks, title or _only_top_heading(blocks), "" if author is None else tidy(author.get("content", ""))
+    )
 
 
 def parse(text: str) -> etree._Element:
