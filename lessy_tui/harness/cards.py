@@ -87,7 +87,7 @@ class CardGate:
         if match and (match["mark"] or (cut_off and not re.fullmatch(_RANK, match["card"], re.IGNORECASE))):
             rest = BACK + self._text[match.end("card") :]
         else:
-            rest = self.feed("\n")[:-1] if held else ""
+            rest = (self.feed("\n") + self._text[1:])[:-1] if held else ""
         self._text = "\n"
         return rest
 

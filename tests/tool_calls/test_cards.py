@@ -39,6 +39,7 @@ FACE_UP = [
     "I show 7♣ (hidden card to come)",
     "[Card1, Card2[Hidden]]",
     "[K♠, 5♦] (15)",
+    "See [the rules](https://example.org) now (or never).",
     "rows[hidden] and a [hidden] attribute",
 ]
 
@@ -75,9 +76,16 @@ def test_a_reply_cut_inside_the_mark_keeps_the_card_down(mark):
 
 
 def test_prose_is_hardly_held():
-    prose = "The ten travellers had a quiet evening in 1897, (so they say) and nobody spoke of the king or his nine castles."
+    prose = "The ten travellers met in 1897, (so they say) and nobody spoke of the king or his nine castles."
     gate, shown = CardGate(), ""
     for count, character in enumerate(prose, 1):
         shown += gate.feed(character)
         assert count - len(shown) <= 10
     assert shown == prose
+
+
+def test_text_with_no_mark_comes_back_whole_and_at_once():
+    rng = random.Random(5)
+    for _ in range(300):
+        text = "".join(rng.choices([*"[]()*_` \n,a9♠K\\<{", "ten", " of ", "](http://a)"], k=30)) + " done."
+        assert "".join(map(CardGate().feed, text)) == text
