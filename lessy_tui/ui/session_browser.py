@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import ClassVar, TypeVar
 
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -97,13 +98,13 @@ class SessionBrowser(Dialog[str]):
         yield self._panes
 
     def on_mount(self) -> None:
-        self.on_input_changed()
+        self._load_soon()
 
     def on_resize(self, event: events.Resize) -> None:
         self._panes.set_class(event.size.width >= _SIDE_BY_SIDE, "-wide")
 
     def on_input_changed(self) -> None:
-        self.run_worker(self._load, group="list", exclusive=True)
+        self._load_soon()
 
     async def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -117,7 +118,7 @@ class SessionBrowser(Dialog[str]):
 
     def action_move(self, rows: int) -> None:
         self._rows.move_to(self._rows.cursor + rows)
-        self.run_worker(self._load_preview, group="preview", exclusive=True)
+        self._load_preview()
 
     def action_move_pages(self, pages: int) -> None:
         self.action_move(pages * self._rows.page_size)
@@ -128,7 +129,7 @@ class SessionBrowser(Dialog[str]):
     def action_rename(self) -> None:
         async def rename(title: str | None) -> None:
             if chosen and title is not None:
-                await self._change(lambda: self._store.rename(chosen.id, title))
+                await self._change(partial(self._store.rename, chosen.id, title))
 
         if chosen := self._rows.chosen:
             self.app.push_screen(AskText("Rename the session", chosen.title), rename)
@@ -136,7 +137,7 @@ class SessionBrowser(Dialog[str]):
     def action_delete(self) -> None:
         async def delete(yes: bool | None) -> None:
             if chosen and yes:
-                await self._change(lambda: self._store.delete(chosen.id))
+                await self._change(partial(self._store.delete, chosen.id))
 
         if not (chosen := self._rows.chosen):
             return
@@ -149,6 +150,10 @@ class SessionBrowser(Dialog[str]):
     async def _change(self, change: Callable[[], None]) -> None:
         await self._off_thread(change)
         await self._load(self._rows.cursor)
+
+    @work(group="list", exclusive=True)
+    async def _load_soon(self) -> None:
+        await self._load()
 
     async def _load(self, cursor: int = 0) -> None:
         query = self._search.value
@@ -163,6 +168,7 @@ class SessionBrowser(Dialog[str]):
         self._rows.move_to(cursor)
         self.action_move(0)
 
+    @work(group="preview", exclusive=True)
     async def _load_preview(self) -> None:
         chosen = self._rows.chosen
         blocks = await self._off_thread(lambda: list(self._preview_of(chosen))) if chosen else None
