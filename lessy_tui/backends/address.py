@@ -95,10 +95,10 @@ def module_backend(own: BackendConfig | None, configured: BackendConfig) -> Back
     address = address_of(own)
     set_for = {variable: _usual_key_host(kind) for kind, variable in KEY_VARIABLES.items()}
     if configured.api_key_env:
-        set_for[configured.api_key_env] = address_of(configured)
+        set_for[configured.api_key_env.upper()] = address_of(configured)
     if own.api_key_env is None and address == address_of(configured):
         return own.model_copy(update={"api_key_env": configured.api_key_env})
-    if own.api_key_env in set_for and address != set_for[own.api_key_env]:
+    if set_for.get((own.api_key_env or "").upper(), address) != address:  # Windows ignores the case of a variable.
         raise LessyError(
             f"The module would send {own.api_key_env} to {address.url}, which it was not set for. "
             "Put that server's key in a variable of its own, and name it in the module's backend.api_key_env."

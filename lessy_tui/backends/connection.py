@@ -28,6 +28,9 @@ STALL_SECONDS = 60.0
 LONGEST_CALL_TOKENS = 1000
 PROBE_EVERY_SECONDS = 15.0
 LONGEST_LINE = 16_000_000
+# llama.cpp hangs up without notice after a stream, and after five idle seconds.
+_NO_REUSE = {"connection": "close"}
+_LIMITS = httpx.Limits(max_connections=100, keepalive_expiry=2)
 
 
 class Connection:
@@ -44,7 +47,8 @@ class Connection:
             # Loading the certificates takes longer than the rest of start-up, and plain HTTP never uses them.
             "verify": self._address.scheme == "https",
             "trust_env": not self._address.is_local,
-            "mounts": {"all://": httpx.AsyncHTTPTransport()} if self._is_local_https else None,
+            "mounts": {"all://": httpx.AsyncHTTPTransport(limits=_LIMITS)} if self._is_local_https else None,
+            "limits": _LIMITS,
             "follow_redirects": False,
             "timeout": httpx.Timeout(None, connect=CONNECT_SECONDS),
             "auth": self._authorize,
@@ -100,7 +104,7 @@ class Connection:
         content = _encode(body)
         first_token_seconds = LOAD_SECONDS + len(content) / SLOWEST_BYTES_PER_SECOND
         async with self.waiting(first_token_seconds):
-            response = await self._send(path, content, _model_of(body))
+            response = await self._send(path, content, _model_of(body), _NO_REUSE)
         lines = self._lines(response)
         began, received = 0.0, 0
         stall_seconds = STALL_SECONDS
@@ -146,8 +150,12 @@ class Connection:
             if rest.strip():
                 yield rest
 
-    async def _send(self, path: str, content: bytes | None, model: str) -> httpx.Response:
-        request = self._client.build_request("POST" if content else "GET", self.url + path, content=content)
+    async def _send(
+        self, path: str, content: bytes | None, model: str, headers: dict[str, str] | None = None
+    ) -> httpx.Response:
+        request = self._client.build_request(
+            "POST" if content else "GET", self.url + path, content=content, headers=headers
+        )
         pauses = iter(BUSY_PAUSES)
         while not (response := await self._client.send(request, stream=True)).is_success:
             try:

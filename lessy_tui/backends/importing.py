@@ -1,5 +1,6 @@
 """Brings a model from Hugging Face, a folder or a GGUF file into Ollama."""
 
+import json
 import re
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
@@ -71,14 +72,21 @@ def _files(source: str) -> dict[str, Path]:
     return _download(_repository(source))
 
 
+def _own_template(files: dict[str, Path]) -> str:
+    if file := files.get("chat_template.jinja"):
+        return file.read_text("utf-8", "replace")
+    if (file := files.get("tokenizer_config.json")) is None:
+        return ""
+    try:
+        return str(json.loads(file.read_bytes()).get("chat_template", ""))
+    except (ValueError, AttributeError) as error:
+        raise LessyError(f"{file} is damaged: {error}") from error
+
+
 def _recipe(files: dict[str, Path], quantize: str | None) -> dict[str, Any]:
     if "config.json" not in files or "modules.json" in files:  # A finished GGUF file, or an embedder.
         return {}
-    holders = [files[name] for name in ("chat_template.jinja", "tokenizer_config.json") if name in files]
-    # The first file is the template. The second also lists special tokens, which prove nothing.
-    own = next((file.read_text("utf-8", "replace") for file in holders), "")
-    own = own.partition('"chat_template"')[2] or (own if "chat_template.jinja" in files else "")
-    if template := chatml_template(own):
+    if template := chatml_template(_own_template(files)):
         return {"quantize": quantize, "template": template, "parameters": {"stop": STOP_WORDS}}
     return {"quantize": quantize}
 
@@ -87,10 +95,10 @@ async def import_model(
     server: OllamaModels, source: str, name: str, quantize: str | None = "q8_0"
 ) -> AsyncIterator[Progress]:
     files = _files(source)  # On this thread, so that Ctrl+C ends a download.
-    digests = {}
+    recipe, digests = _recipe(files, quantize), {}
     for relative, file in files.items():
         if (size := file.stat().st_size) > 10**7:
             yield Progress(f"copying {relative} ({readable_size(size)})")
         digests[relative] = await server.upload(file)
-    async for progress in server.create(name, files=digests, **_recipe(files, quantize)):
+    async for progress in server.create(name, files=digests, **recipe):
         yield progress

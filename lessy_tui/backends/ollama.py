@@ -64,6 +64,7 @@ class _Tags(Struct):
 class _Tokenizer(Struct):
     kind: str = field(name="tokenizer.ggml.model")
     tokens: list[str] = field(name="tokenizer.ggml.tokens")
+    splitter: str = field(name="tokenizer.ggml.pre", default="default")
 
 
 class _VerboseCard(Struct):
@@ -186,7 +187,7 @@ class Ollama(OllamaModels):
             tokenizer = msgspec.json.decode(data, type=_VerboseCard).model_info
         except msgspec.DecodeError:
             return None
-        return await asyncio.to_thread(Vocabulary.from_gguf, tokenizer.kind, tokenizer.tokens)
+        return await asyncio.to_thread(Vocabulary.from_gguf, tokenizer.kind, tokenizer.tokens, tokenizer.splitter)
 
     async def count_tokens(self, model: str, text: str) -> int | None:
         return None  # Ollama has no route for it.

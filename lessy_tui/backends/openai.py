@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from typing import Any
+from urllib.parse import urlencode
 
 from msgspec import Struct
 
 from lessy_tui.backends.address import address_of, authorization
 from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
+from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.openai_format import ReplyReader, request_json
 from lessy_tui.backends.server import ListedModel, ModelMissing, Placement, Progress, ServerDown
 from lessy_tui.config import BackendConfig
@@ -27,6 +29,9 @@ class _Entry(Struct):
     max_model_len: int | None = None  # vLLM
     context_length: int | None = None
     meta: _Meta | None = None  # llama.cpp
+
+    def is_named(self, model: str) -> bool:
+        return any(same_model(name, model) for name in (self.id, *(self.aliases or ())))
 
 
 class _Listing(Struct):
@@ -84,14 +89,7 @@ class OpenAICompatible:
 
     async def describe(self, model: str) -> ModelInfo:
         entries = await self._entries()
-        entry = next(
-            (
-                entry
-                for entry in entries
-                if model in (entry.id, entry.id.removesuffix(":latest"), *(entry.aliases or ()))
-            ),
-            None,
-        )
+        entry = next((entry for entry in entries if entry.is_named(model)), None)
         if entry is None and len(entries) == 1 and entries[0].meta:
             entry = entries[0]  # llama.cpp serves its one model under any name.
         if entry is None:
@@ -110,8 +108,11 @@ class OpenAICompatible:
         return info
 
     async def _describe_llama_cpp(self, info: ModelInfo) -> bool:
-        match await self._optional("/props"):
-            case {"default_generation_settings": {"n_ctx": int(window)}} as props:
+        props = await self._optional("/props")
+        if props.get("role") == "router":
+            props = await self._optional(f"/props?{urlencode({'model': info.name})}")
+        match props:
+            case {"default_generation_settings": {"n_ctx": int(window)}}:
                 self._flavour, info.window = "llama.cpp", window
                 info.vision = bool((props.get("modalities") or {}).get("vision", True))
                 # A template with no place for tools would drop them in silence.
@@ -141,7 +142,7 @@ class OpenAICompatible:
     async def render(self, body: dict[str, Any]) -> str | None:
         try:
             if self._flavour == "llama.cpp":
-                reply = await self._optional("/apply-template", body | {"stream": False})
+                reply = await self._optional("/apply-template", body)
             elif self._flavour == "vllm":
                 keys = ("model", "messages", "tools", "chat_template_kwargs")
                 counted = await self._optional("/tokenize", {key: body[key] for key in keys if key in body})

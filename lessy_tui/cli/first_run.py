@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from lessy_tui.backends.address import DEFAULT_PORTS, address_of
+from lessy_tui.backends.address import DEFAULT_PORTS, Address, address_of
 from lessy_tui.config import BackendConfig, Config
 from lessy_tui.errors import LessyError
 
@@ -31,8 +31,10 @@ def wants_local_server(config: Config, yes: bool) -> bool:
     address = address_of(config.backend)
     if config.backend.kind != "ollama" or not address.is_local or address.is_listening():
         return False
-    # Another port, with a model chosen, is more likely a tunnel or a container: a new server would not be that one.
-    return address.port == DEFAULT_PORTS["ollama"] or yes or not config.model
+    from lessy_tui.backends.local import find_program
+
+    # With a model chosen, another port is a tunnel or a container that is down. An install would not mend that.
+    return bool(find_program()) or address.port == DEFAULT_PORTS["ollama"] or yes or not config.model
 
 
 @contextmanager
@@ -43,7 +45,7 @@ def ready_server(config: Config, *, yes: bool, chat: bool = True) -> Iterator[Co
     """
     with ExitStack() as held:
         if started := wants_local_server(config, yes):
-            url = held.enter_context(_local_server(address_of(config.backend).url, yes))
+            url = held.enter_context(_local_server(address_of(config.backend), yes))
             config = config.model_copy(update={"backend": BackendConfig(url=url)})
         elif config.backend.url is None:
             backend = config.backend.model_copy(update={"url": address_of(config.backend).url})
@@ -56,12 +58,12 @@ def ready_server(config: Config, *, yes: bool, chat: bool = True) -> Iterator[Co
 
 
 @contextmanager
-def _local_server(silent_url: str, yes: bool) -> Iterator[str]:
+def _local_server(silent: Address, yes: bool) -> Iterator[str]:
     from lessy_tui.backends import local
 
     folder = local.private_folder()
     if (program := local.find_program()) is None:
-        problem = f"No Ollama answers at {silent_url}, and none is installed."
+        problem = f"No Ollama answers at {silent.url}, and none is installed."
         fix = (
             "Install it from https://ollama.com/download, set OLLAMA_HOST to a running one, "
             "or run `lessy --yes` to get a private copy."
@@ -69,5 +71,7 @@ def _local_server(silent_url: str, yes: bool) -> Iterator[str]:
         if not agreed(f"{problem}\nDownload a private copy from conda-forge into {folder}?", yes, f"{problem} {fix}"):
             raise LessyError(f"Lessy needs a model server. {fix}")
         program = asyncio.run(local.install(folder))
+    elif silent.port != DEFAULT_PORTS["ollama"]:
+        click.echo(f"No Ollama answers at {silent.url}, so Lessy starts {program}.", err=True)
     with local.running(program, folder) as url:
         yield url

@@ -1,5 +1,6 @@
 """Progress of a pull or an import, on the plain terminal."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 
@@ -19,9 +20,8 @@ async def show_progress(steps: AsyncIterator[Progress]) -> None:
                 status, bar = step.status, None
                 if step.total:
                     label = f"{one_line(status, 32)} ({readable_size(step.total)})"
-                    stream = click.get_text_stream("stderr")
                     bar = open_bar.enter_context(
-                        click.progressbar(length=step.total, label=label, file=stream, width=0)
+                        click.progressbar(length=step.total, label=label, file=sys.stderr, width=0)
                     )
                 elif status != "success" and "sha256:" not in status:
                     click.echo(one_line(status), err=True)

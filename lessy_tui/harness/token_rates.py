@@ -17,12 +17,12 @@ KINDS = {
     "cjk": (1.1, 0.7),
     "symbol": (1.5, 0.7),
     "vocabulary": (1.0, 0.01),  # Tokens by the model's own vocabulary, in place of all the above.
-    "prompt": (4.0, 15.0),
+    "prompt": (4.0, 10.0),
     "message": (5.0, 1.5),
     "call": (16.0, 8.0),
-    "tool_manual": (60.0, 50.0),
-    "tool": (8.0, 15.0),
-    "parameter": (0.0, 4.0),
+    "tool_manual": (25.0, 25.0),
+    "tool": (0.0, 6.0),
+    "parameter": (0.0, 2.0),
     "thinking": (1.0, 0.6),  # Many templates leave it out.
     "image": (600.0, 600.0),
 }
@@ -83,8 +83,8 @@ class Rates:
         pull = [sum(map(mul, row, amounts)) for row in self._doubt]
         spread = sum(map(mul, pull, amounts)) + (COUNT_NOISE * counted) ** 2 + 1
         error = counted - self.cost(amounts)
-        for kind, (name, (guess, _)) in enumerate(KINDS.items()):
-            floor = -8.0 if name == "parameter" else guess / 8
+        for kind, (guess, first_doubt) in enumerate(KINDS.values()):
+            floor = guess / 8 if guess else -4 * first_doubt  # Some templates write tools shorter than JSON does.
             self.values[kind] = max(floor, self.values[kind] + pull[kind] * error / spread)
             self._doubt[kind] = [
                 doubt - pull[kind] * other / spread for doubt, other in zip(self._doubt[kind], pull, strict=True)

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec.structs import asdict
+
 from lessy_tui.harness.backend import Backend, BackendError, Message, Request, ToolSpec
 from lessy_tui.harness.token_rates import KINDS, TEXT_KINDS, Amounts, Rates, amounts_in
 from lessy_tui.harness.vocabulary import TokenSource, Vocabulary
@@ -13,7 +15,6 @@ from lessy_tui.harness.vocabulary import TokenSource, Vocabulary
 SAMPLE_ABOVE = 200_000  # Characters. A longer text is judged by slices from all over it.
 SLICES, SLICE_LENGTH = 100, 1000
 REMEMBERED_TEXTS = 20_000
-PLAUSIBLE = (0.25, 5.0)  # A server's count, as a multiple of the first guess.
 TEMPLATE_ALLOWANCE = 300
 
 # Sent to servers that can count a text but do not share their vocabulary.
@@ -56,7 +57,7 @@ class TokenCounter:
         return math.ceil(self._rates.cost(_total(self._message(message))))
 
     def tools(self, specs: Sequence[ToolSpec]) -> int:
-        return math.ceil(self._rates.cost(_total(self._tools(specs))))
+        return max(0, math.ceil(self._rates.cost(_total(self._tools(specs)))))
 
     def request(self, request: Request) -> int:
         return math.ceil(self._rates.cost(self._request(request)))
@@ -65,15 +66,12 @@ class TokenCounter:
         """Take in the server's count for `request`, unless it cannot be true."""
         amounts = self._request(request)
         guess = self._first_guess.cost(amounts)
-        lowest = 0.6 if self._vocabulary else PLAUSIBLE[0]
-        sure = guess - sum(
-            KINDS[kind][0] * amount
-            for kind, amount in zip(KINDS, amounts, strict=True)
-            if kind in ("image", "thinking")
-        )
+        # Thinking and images may cost nothing, so the lower bound rests on the rest.
+        least = sum(self._first_guess.cost(self._text(message.content)) for message in request.messages)
+        least *= 0.6 if self._vocabulary else 0.25
         (last_counted, last_guess), self._last_count = self._last_count, (counted, guess)
         stuck = counted == last_counted and abs(guess - last_guess) > 0.05 * guess
-        if not stuck and lowest * sure <= counted <= PLAUSIBLE[1] * guess + TEMPLATE_ALLOWANCE:
+        if not stuck and least < counted <= 5 * guess + TEMPLATE_ALLOWANCE:
             self._rates.learn(amounts, counted)
             self._lessons.append((request, counted))
 
@@ -123,7 +121,7 @@ class TokenCounter:
 
     def _tools(self, specs: Sequence[ToolSpec]) -> list[Amounts]:
         parameters = sum(len(spec.parameters.get("properties", ())) for spec in specs)
-        texts = [f"{spec.name} {spec.description} {_compact_json(spec.parameters)}" for spec in specs]
+        texts = [_compact_json({"type": "function", "function": asdict(spec)}) for spec in specs]
         return [_overhead(tool_manual=bool(specs), tool=len(specs), parameter=parameters), *map(self._text, texts)]
 
     def _request(self, request: Request) -> Amounts:

@@ -15,6 +15,8 @@ _BYTE_LETTERS = {byte: 256 + place for place, byte in enumerate(b for b in range
 _LETTERS, _MARKS = r"[^\s\d!-/:-@\[-`{-~]{1,24}", r"[!-/:-@\[-`{-~]{1,32}"
 _SPACES = r"\s{1,64}(?!\S)|\s{1,64}"
 _GPT2_PIECES = re.compile(rf"'(?:[stmd]|re|ve|ll)| ?{_LETTERS}| ?\d{{1,3}}| ?{_MARKS}|{_SPACES}")
+# For a model that names no splitter, as imported ones do, llama.cpp cuts out the punctuation first.
+_UNNAMED_PIECES = re.compile(rf" ?{_LETTERS}| ?\d{{1,3}}|{_MARKS}|\s{{1,64}}(?={_MARKS})|{_SPACES}")
 _GPT4_PIECES = re.compile(rf"[^\w\r\n]?_?{_LETTERS}|\d{{1,3}}| ?{_MARKS}[\r\n]{{0,8}}|\s{{0,32}}[\r\n]|{_SPACES}")
 _SENTENCEPIECE_PIECES = re.compile(r" {0,32}\S{1,24}|\s{1,32}")
 _UNMERGEABLE = 1 << 30
@@ -22,21 +24,23 @@ _REMEMBERED_PIECES = 50_000
 
 
 class Vocabulary:
-    def __init__(self, tokens: list[str], byte_level: bool) -> None:
+    def __init__(self, tokens: list[str], splitter: str) -> None:
         self._ranks = {token: rank for rank, token in enumerate(tokens)}
-        self._byte_level = byte_level
+        self._byte_level = "▁the" not in self._ranks
         self._sizes: dict[str, int] = {}
-        if not byte_level:
+        if not self._byte_level:
             self._pieces = _SENTENCEPIECE_PIECES
+        elif splitter == "default":
+            self._pieces = _UNNAMED_PIECES
         else:
             self._pieces = _GPT4_PIECES if self._spelled(".\n") in self._ranks else _GPT2_PIECES
 
     @classmethod
-    def from_gguf(cls, kind: str, tokens: list[str]) -> Self | None:
+    def from_gguf(cls, kind: str, tokens: list[str], splitter: str = "") -> Self | None:
         """None for a kind of tokenizer that does not merge pairs."""
         if kind in ("bert", "t5", "rwkv") or len(tokens) < 256:
             return None
-        return cls(tokens, byte_level="▁the" not in tokens)
+        return cls(tokens, splitter)
 
     def count(self, text: str) -> int:
         if len(self._sizes) > _REMEMBERED_PIECES:

@@ -2,9 +2,14 @@
 
 import asyncio
 import os
-from contextlib import contextmanager
+import re
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import httpx
 import platformdirs
 
 from lessy_tui.backends import local
@@ -46,3 +51,36 @@ def real_ollama():
         real = RealOllama(url)
         asyncio.run(import_missing(real))
         yield real
+
+
+async def install_llama_cpp():
+    import rattler
+
+    prefix = CACHE / "llama.cpp"
+    if not (prefix / "complete").exists():
+        records = await rattler.solve(["conda-forge"], ["llama.cpp"], virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(records, prefix, show_progress=False)
+        (prefix / "complete").touch()
+    return prefix / "bin" / "llama-server"
+
+
+@contextmanager
+def llama_cpp(real, model, *options):
+    """A llama.cpp server on the GGUF file that Ollama made of `model`. Yields its address."""
+    modelfile = httpx.post(f"{real.url}/api/show", json={"model": model}, trust_env=False).json()["modelfile"]
+    gguf = re.search(r"^FROM (.+)", modelfile, re.MULTILINE)[1]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = [asyncio.run(install_llama_cpp()), "-m", gguf, "--port", str(port), "-t", "1", "-np", "1", *options]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with suppress(httpx.TransportError):
+                    if httpx.get(f"{url}/health", trust_env=False, verify=False).is_success:
+                        break
+                time.sleep(0.05)
+            assert server.returncode is None, "llama-server did not start"
+            yield url
+        finally:
+            server.kill()

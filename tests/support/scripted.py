@@ -79,8 +79,8 @@ def tagged(name):
 class ScriptedOllama(ThreadingHTTPServer):
     """Change `models`, `pullable` and `version` at will. `routes` maps a path to `body -> (status, JSON)`."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.model = MODEL
         self.version = "0.33.0"
@@ -94,6 +94,7 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.requests = []
         self.cancelled = threading.Event()  # Set when a client hangs up during a reply.
         self.closing = threading.Event()
+        self.blobs = {}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def script(self, *replies):
@@ -115,7 +116,23 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_HEAD(self):
+        self.send_response(200 if self.path.rpartition("/")[2] in self.server.blobs else 404)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def receive_blob(self):
+        data = b""
+        while size := int(self.rfile.readline(), 16):
+            data += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        self.server.blobs[self.path.rpartition("/")[2]] = data
+        self.respond(201, {})
+
     def do_POST(self):
+        if self.path.startswith("/api/blobs/"):
+            self.receive_blob()
+            return
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         server, body = self.server, json.loads(raw or "{}")
         if server.closing.is_set():
@@ -127,7 +144,7 @@ class Handler(BaseHTTPRequestHandler):
             self.respond(*server.routes[self.path](body))
         elif route is None:
             self.refuse(404, "404 page not found")
-        elif "model" in body and self.model is None and self.path != "/api/pull":
+        elif "model" in body and self.model is None and self.path not in ("/api/pull", "/api/create"):
             self.refuse(404, f"model '{body['model']}' not found")
         else:
             route(body)
@@ -177,6 +194,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.line({"error": "pull model manifest: file does not exist"})
         self.chunk(b"")
+
+    def route_api_create(self, body):
+        self.server.models[tagged(body["model"])] = Model(["embedding"]) if "modules.json" in body["files"] else Model()
+        self.respond(200, {"status": "success"})
 
     def route_api_embed(self, body):
         texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
