@@ -22,10 +22,12 @@ _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
 _ID_LENGTH = 12
 
 
-def _hand_name(written: str) -> str:
-    name = " ".join(re.findall(r"[^\W_]+", written.casefold()))[:40]
-    name = re.sub(r"^the |(?: s)? (?:hand|pile)$", "", name)
-    return _SAME_HAND.get(name, name)
+def _hand_names(written: str) -> list[str]:
+    if re.search("[♠♥♦♣]", written):  # Small models put the cards of a hand where its name belongs.
+        return []
+    words = (re.findall(r"[^\W_]+", part) for part in re.split(r",| and ", written.casefold()))
+    names = (re.sub(r"^the |(?: s)? (?:hand|pile)$", "", " ".join(part)[:40]) for part in words)
+    return list(dict.fromkeys(filter(None, (_SAME_HAND.get(name, name) for name in names))))
 
 
 def _with_points(cards: list[str]) -> str:
@@ -198,8 +200,7 @@ async def deck_of_cards(
         table = Table(rng.sample(pack * deck_count, len(pack) * deck_count))
         notes = [] if action == "new" else ["Shuffled a new deck."]
         found = "".join(rng.choices(_ID_LETTERS, k=_ID_LENGTH))
-    hands = list(dict.fromkeys(filter(None, map(_hand_name, re.split(r",| and ", hand)))))
-    move = _Move(table, rng, hands, count, face_down, named, remaining)
+    move = _Move(table, rng, _hand_names(hand), count, face_down, named, remaining)
     lines = getattr(move, f"{action}_" if action in ("list", "return") else action)()
     return ToolOutput(
         "\n".join([*notes, *lines, f"deck_id: {found}, remaining: {len(table.stock)}"]),

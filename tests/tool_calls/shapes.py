@@ -111,6 +111,14 @@ ONE_SEARCH = {
     "lead_in_same_line": f"Let me search for that: {CALL}",
     "lead_in_and_trail": f"I'll look that up.\n```json\n{CALL}\n```\nBack in a second.",
     "mid_reply_thinking": f"Right.\n<think>Or {PY}?</think>\n<tool_call>{CALL}</tool_call>",
+    "lead_in_need": f"To answer this, I need current data:\n\n{CALL}",
+    "lead_in_negative": f"I can't be sure without running a search.\n<tool_call>{CALL}</tool_call>",
+    "doubled_braces": '<tool_call>{{"name": "web_search", "arguments": {{"query": "owls"}}}}</tool_call>',
+    "unescaped_arguments": f'<tool_call>{{"name": "web_search", "arguments": "{ARGS}"}}</tool_call>',
+    "arguments_beside_function": f'{{"function": {{"name": "web_search"}}, "arguments": {ARGS}}}',
+    "gemma_open_quote": '<|tool_call>call:web_search{query:<|"|>owls}<tool_call|>',
+    "harmony_plain_name": f"<|channel|>commentary to=web_search <|constrain|>json<|message|>{ARGS}<|call|>",
+    "react_one_line": "Action: web_search Action Input: owls",
     "open_thinking": f"<think>A search.\n<tool_call>{CALL}</tool_call>",
 }
 
@@ -151,6 +159,12 @@ ANSWERS = {
     "think_in_prose": "Models close their reasoning with </think> and then answer.",
     "think_in_code": "```\n<think>\nplan\n</think>\n```",
     "action_in_a_game": "Action: Attack\nInput: roll a d20",
+    "tool_listing": "Tool: web_search\nArguments: query, max_results",
+    "written_for_the_user": f"I'll write the fixture for you:\n```json\n{CALL}\n```\nSave it as call.json.",
+    "marked_and_explained": f"Qwen emits this:\n\n<tool_call>{CALL}</tool_call>\n\nThe server parses it.",
+    "two_marked_examples": f"For example:\n<tool_call>{CALL}</tool_call>\nOr:\n<tool_call>{CALL}</tool_call>",
+    "list_of_tags": "- <tool_call>: Qwen\n- [TOOL_CALLS]: Mistral",
+    "other_xml": '<tool name="hammer">\n<weight>2</weight>\n</tool>',
     "react_example": "A ReAct step looks like this:\nAction: web_search\nAction Input: owls",
 }
 
@@ -172,6 +186,9 @@ RETRIES = {
     "prose_in_tags": "<tool_call>\nI should search for owls\n</tool_call>",
     "no_name": f"<tool_call>{ARGS}</tool_call>",
     "xml_cut_between_parameters": "<tool_call>\n<function=web_search>\n<parameter=query>\nowls\n</parameter>\n<param",
+    "marker_after_words": "Let me look that up <tool_call>",
+    "marker_cut": "Looking.\n<tool_c",
+    "list_cut": f"[{PY}, web_fe",
     "mistral_cut": "[TOOL_CALLS]web_search[ARGS]",
     "empty_query": '<tool_call>{"name": "web_search", "arguments": {"query": ""}}</tool_call>',
     "wrong_action": '<tool_call>{"name": "deck_of_cards", "arguments": {"action": "cheat"}}</tool_call>',

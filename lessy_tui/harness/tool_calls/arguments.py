@@ -92,6 +92,8 @@ class _Fitter:
     def _retyped(self, value: Any, kinds: list[str], label: str) -> Any:
         if isinstance(value, dict) and "value" in value and value.keys() <= {"value", "type", "description"}:
             value = value["value"]  # The model copied the schema's form.
+        elif isinstance(value, dict) and value.keys() == {label}:
+            value = value[label]
         elif isinstance(value, list) and len(value) == 1:
             value = value[0]
         for kind in kinds if value is not None else ():

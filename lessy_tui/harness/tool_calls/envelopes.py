@@ -51,8 +51,10 @@ def drafts_in(value: Any, offered: Offered, marked: bool) -> list[Draft]:
     if not isinstance(value, dict):
         return []
     keys = {key.lower(): key for key in value}
+    beside = {key: value[key] for key in ARGUMENT_KEYS if key in value}
     for key in (keys[key] for key in WRAPPER_KEYS if key in keys):
-        if drafts := drafts_in(value[key], offered, marked or key.endswith(("_call", "_calls"))):
+        inner = beside | value[key] if isinstance(value[key], dict) else value[key]
+        if drafts := drafts_in(inner, offered, marked or key.endswith(("_call", "_calls"))):
             return drafts
     arguments_key = next((keys[key] for key in ARGUMENT_KEYS if key in keys), None)
     name_keys = [keys[key] for key in (*NAME_KEYS, "type") if isinstance(value.get(keys.get(key)), str)]

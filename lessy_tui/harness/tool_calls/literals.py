@@ -18,6 +18,7 @@ _CLOSING_QUOTE = {"“": "”", "‘": "’"}
 # A quote that is followed by anything else was meant as part of the text.
 _AFTER_STRING = re.compile(r"[ \t]*(?:[,:=}\])\r\n]|</?[|｜\w]|```|//|#\s|\Z|[\"']\w{1,64}[\"']\s?:)")
 _ESCAPE = re.compile(r"\\(?:u([dD][89abAB]\w\w)\\u([dD][c-fC-F]\w\w)|u([0-9a-fA-F]{4})|([\"'\\/bfnrt]))", re.ASCII)
+_WRAPPED_OBJECT = re.compile(r'\{(?=\{)|"(?=\{"\w+":)')
 _KEY = re.compile(r"[\w$@][\w.$-]{0,99}")
 _BARE = re.compile(r"[^,{}\[\]()<\n\"`]+")
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d{0,99})(\.\d{0,99})?([eE][+-]?\d{1,3})?", re.ASCII)
@@ -67,6 +68,11 @@ class Cursor:
         if depth > MAX_DEPTH:
             raise Unreadable("it is nested too deeply")
         first = self.peek()
+        # Braces that are doubled, as in a prompt's template, and an object in quotes that were not escaped.
+        if wrapped := self.take(_WRAPPED_OBJECT):
+            inner = self.value(depth + 1, bare_words)
+            self.at += self.text.startswith("}" if wrapped[0] == "{" else '"', self.at)
+            return inner
         if first == "{":
             return self.members("}", depth, bare_words)[1]
         if first in ("[", "("):
@@ -123,8 +129,9 @@ class Cursor:
         start, quote = self.at, opener.lstrip("rf")
         closer = _CLOSING_QUOTE.get(quote, quote)
         is_token = quote.startswith("<")
-        for found in re.compile(re.escape(closer) + ("" if is_token else r"|\\.")).finditer(self.text, start):
-            if found[0] == closer and (len(closer) > 1 or _AFTER_STRING.match(self.text, found.end())):
+        stops = re.compile(re.escape(closer) + (r"|(?=\}<tool_call\|>)" if is_token else r"|\\."))
+        for found in stops.finditer(self.text, start):
+            if found[0] in (closer, "") and (len(closer) > 1 or _AFTER_STRING.match(self.text, found.end())):
                 self.at = found.end()
                 body = self.text[start : found.start()]
                 if opener[0] == "f" and "{" in body:

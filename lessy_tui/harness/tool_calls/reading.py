@@ -47,6 +47,8 @@ def _native(call: Any, offered: Offered) -> list[Draft]:
     arguments = function.get("arguments", function.get("parameters"))
     # Some models name the envelope, as `tool_call`, and put the real call in its arguments.
     inner = [] if offered.find(name) else drafts_in(arguments, offered, marked=False)
+    if "(" in name and not arguments:  # The server took a whole Python call for the name.
+        inner = [draft for found in find_calls(name, offered) for draft in found.drafts]
     drafts = inner if inner and all(offered.find(draft.name) for draft in inner) else [Draft(name, arguments)]
     for draft in drafts:
         draft.raw = raw

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from lessy_tui.harness.tool_calls.envelopes import Draft, Offered
 from lessy_tui.harness.tool_calls.literals import CUT_OFF, Cursor
-from lessy_tui.harness.tool_calls.mentions import CONTEXT, is_mention
+from lessy_tui.harness.tool_calls.mentions import Stance, announces_a_call, stance
 from lessy_tui.harness.tool_calls.syntaxes import read_calls, read_labelled_input
 from lessy_tui.harness.tool_calls.tokens import ADDRESS, CALL_FENCE, CLOSER, CONTROL, OPENER, RESULT, TAGGED_NAME
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _STEP = (
-    r"^[ *]{0,6}(?:thought\**:[^\n]*\n\s{0,9}[ *]{0,6})?(?:action|tool|✿function✿)\**:[ *`]{0,6}"
+    r"^[ *]{0,6}(?:thought\**:[^\n]*\n\s{0,9}[ *]{0,6})?(?:action(?: \d+)?|tool|✿function✿)\**:[ *`]{0,6}"
     r"(?P<action>[\w.-][\w. -]{0,60}?)[ *`]{0,6}"
-    r"(?:\r?\n\s{0,9}[ *]{0,6}(?P<label>action[ _]input|✿args✿|input|arguments|args|parameters)\**:"
-    r"|\[(?P<only>[^\n]{1,500})\] ?$)"
+    r"(?:[\s*]{1,16}(?:(?P<label>action[ _]input|✿args✿)\**:|(?:input|arguments|args|parameters)\**:(?=[\s*`]*\{))"
+    r"|\[(?P<only>[^\n]{1,500})\] ?$|\s{0,9}\Z)"
 )
 _PLACE = re.compile(
     r"(?P<fence>^[ \t]{0,12}(?P<bar>`{3,9}|~{3,9})(?P<language>[\w+#-]{0,30})(?=[ \t]*\r?$|[ \t]?[{\[]|[^`\n]*$))"
-    rf"|(?P<code>``[^\n]{{1,2000}}?``|`[^`\n]{{1,2000}}`)|(?P<token>{OPENER}|{ADDRESS})|(?P<tagged>{TAGGED_NAME})|{_STEP}"
+    rf"|(?P<code>``[^\n]{{1,2000}}?``|`[^`\n]{{1,2000}}`)|(?P<token>{OPENER}|{ADDRESS}|<\|?tool_[cal]{{0,4}}\Z)"
+    rf"|(?P<tagged>{TAGGED_NAME})|{_STEP}"
     r"|(?:^[ \t]{0,12}|(?<=[.:!?] )|(?<=[。：]))(?=[{\[<>]|[\w.:-]{1,99}(?:\(|\[args\]|:?\s{0,2}[{<])|\w{1,40} = \w)",
     _FLAGS,
 )
@@ -26,8 +27,10 @@ _TOKENS = re.compile(
     rf"(?:\s*(?:{OPENER}|{ADDRESS}|<\|plugin\|>|<tools>|```(?:json|python|xml)?(?!\s*\Z)))*\s*", _FLAGS
 )
 _NEXT = re.compile(rf"[\s,;]*(?:(?P<token>{OPENER}|{ADDRESS})|{CLOSER}|{CONTROL}|[\]}}])|[\s,;]+", _FLAGS)
+_CALL_LIKE = re.compile(rf"{TAGGED_NAME}|\{{\s*[\"']|[\w.]{{1,99}}\(\w+=", _FLAGS)
+_SENTENCE_GOES_ON = re.compile(r"[,.:]? +[(\w–—-]|\s*(?:</\w+>\s*)?\n\s*(?:is|are|and|or)\b")
 _COMMENTS = re.compile(r"(?:\s*(?:#|//)[^\n]*)*\s*")
-_PLAIN_WRAPPER = re.compile(r"\s*(?:<(?:tools?|json|response|xml|call|action|function)>\s*)?", _FLAGS)
+_PLAIN_WRAPPER = re.compile(r"\s*(?:<(?:tools?|json|response|xml|call|action)>\s*)?", _FLAGS)
 _RESULT = re.compile(RESULT, _FLAGS)
 _INVENTED = re.compile(rf"\s*(?:{RESULT})", _FLAGS)
 _LABEL = re.compile(r"(?:^\**(?:action|tool[ _]call|function[ _]call)\**:\**|^thought:|<tools?>)\s*", _FLAGS)
@@ -54,10 +57,10 @@ class _Scanner:
         found, cursor = Found(start, start, [], marked), Cursor(self.text, start)
         while True:
             cursor.take(_TOKENS if marked else _PLAIN_WRAPPER)
-            is_json = self.text.startswith("{", cursor.at)
+            another = self.text.startswith("{", cursor.at) or self.text.endswith((",", ", "), start, found.end)
             drafts = read_calls(cursor, self.offered, marked)
             if not drafts:
-                if cursor.at == len(self.text) and (marked or (found.drafts and is_json and self.text[-1] != "}")):
+                if cursor.at == len(self.text) and (marked or (found.drafts and another and self.text[-1] != "}")):
                     found.drafts.append(Draft("", problem=CUT_OFF))
                     found.end = len(self.text)
                 self._spare -= cursor.at - found.end
@@ -72,18 +75,18 @@ class _Scanner:
                 marked = marked or bool(between["token"])
                 if not marked and between[0].strip():
                     found.end = cursor.at
-            marked = marked or bool(re.compile(TAGGED_NAME, _FLAGS).match(self.text, cursor.at))
-            if not marked and found.marked:
-                # A second call under the same token need not name a known tool, but prose may follow too.
-                marked = bool(re.compile(r"\{\s*[\"']|[\w.]{1,99}\(\w+=").match(self.text, cursor.at))
+            # A second call under the same token need not name a known tool, but prose may follow too.
+            marked = marked or (found.marked and bool(_CALL_LIKE.match(self.text, cursor.at)))
 
     def _step(self, place: re.Match[str]) -> Found | None:
         """ReAct's `Action:` line, and its input."""
         name, cursor = place["action"], Cursor(self.text, place.end())
-        certain = (place["label"] or "").lower().startswith(("action", "✿"))
+        certain = bool(place["label"])
         if not (self.offered.find(name) or (certain and name.lower() not in ("none", "n/a"))):
             return None
-        draft = read_labelled_input(cursor, name) if place["label"] else Draft(name, place["only"].strip("\"'"))
+        if not place[0].endswith(":") and "action" not in place[0].lower():
+            return None
+        draft = Draft(name, place["only"].strip("\"'")) if place["only"] else read_labelled_input(cursor, name)
         draft.raw = self.text[place.start() : cursor.at]
         return Found(place.start(), cursor.at, [draft], marked=certain)
 
@@ -130,7 +133,7 @@ class _Scanner:
     def _garbled(self, place: re.Match[str]) -> Found | None:
         """A token that no call follows is a failed call, unless a sentence goes on after it."""
         starts_line = not self.text[max(0, place.start() - 20) : place.start()].rpartition("\n")[2].strip()
-        if not starts_line or re.compile(r"[,.:]? +[(\w–—-]|\s*\n\s*(?:is|and|or)\b").match(self.text, place.end()):
+        if not starts_line or _SENTENCE_GOES_ON.match(self.text, place.end()):
             return None
         draft = Draft("", problem="it is not in any known form", raw=self.text[place.start() : place.start() + 2000])
         return Found(place.start(), place.end(), [draft], True)
@@ -155,6 +158,7 @@ class _Scanner:
 def find_calls(text: str, offered: Offered) -> list[Found]:
     """The calls that the text makes, as opposed to mentions, up to any result that the model invented."""
     made: list[Found] = []
+    previous: Stance | None = None
     candidates = _Scanner(text, offered).candidates()
     for index, found in enumerate(candidates):
         previous_end = candidates[index - 1].end if index else 0
@@ -162,16 +166,16 @@ def find_calls(text: str, offered: Offered) -> list[Found]:
         before = text[previous_end : found.start]
         if made and _RESULT.search(before):
             break
-        if index and not made and not found.marked:
-            before = text[max(0, found.start - CONTEXT) : found.start]  # One more of a list of examples.
-        after = text[found.end : next_start]
-        broken = found.drafts[-1].problem
-        if _INVENTED.match(after) or (broken and found.marked and before[-1:] in ("", "\n")):
+        after, last = text[found.end : next_start], found.drafts[-1]
+        if _INVENTED.match(after) or (last.problem and found.marked and before[-1:] in ("", "\n")):
             after = ""  # An invented result, or the rest of a broken call, is not prose.
-        if broken and found.marked and not found.drafts[-1].name and re.search(r"\w [\"'(]?\Z", before[-3:]):
+        if not last.name and re.search(r"\w [\"'(]?\Z", before[-3:]) and not announces_a_call(before):
             continue  # The token is a word of the sentence.
-        if not is_mention(before, after, found.marked):
+        verdict = stance(before, after, found.marked, previous)
+        if verdict == "made":
             made.append(found)
+        if last.name and not last.problem:
+            previous = verdict
     return made
 
 

@@ -19,7 +19,7 @@ _NAME = _pattern(
     rf"(?:\[\s*)?(?:\w{{1,40}} ?= ?)?(?P<print>print\(\s*)?(?:await |(?:call)?: ?|function{_SEPARATOR}|>>> ?)?"
     rf"(?P<name>{_WORD}(?::(?!\d){_WORD})?)(?::\d+)?"
 )
-_TAGGED_NAME = _pattern(rf"{TAGGED_NAME}[\"']?(?P<name>{_WORD})[\"']?\s*>?")
+_TAGGED_NAME = _pattern(rf"(?:{TAGGED_NAME}|function=)[\"']?(?P<name>{_WORD})[\"']?\s*>?")
 _NAME_ELEMENT = _pattern(rf"<(?P<tag>{'|'.join(NAME_KEYS)})>\s*(?P<name>{_WORD})\s*</(?P=tag)>")
 _ELEMENT = _pattern(rf"\s*<(?P<name>{_WORD})(?P<attributes>(?:\s+{_WORD}=(?:\"[^\"]*\"|'[^']*'))*)\s*(?P<empty>/?)>")
 _ATTRIBUTE = _pattern(rf"({_WORD})=(?:\"([^\"]*)\"|'([^']*)')")
@@ -45,7 +45,7 @@ _CALL_KEY = _pattern(r'[\[\s]*\{\s*"(?:tool_calls?|function_call|arguments)"')
 def read_calls(cursor: Cursor, offered: Offered, marked: bool) -> list[Draft]:
     """The calls that start at the cursor, if any do. Unless they are `marked`, they must look the part."""
     start = cursor.at
-    if tag := cursor.take(_TAGGED_NAME) or (cursor.take(_NAME_ELEMENT) if marked else None):
+    if tag := cursor.take(_TAGGED_NAME) or _name_element(cursor, offered, marked):
         drafts = [_after_name(cursor, tag["name"], offered) or Draft(tag["name"], problem=CUT_OFF)]
     elif (tag := _ELEMENT.match(cursor.text, start)) and offered.find(tag["name"]):
         drafts = _element(cursor, tag, offered)
@@ -56,6 +56,11 @@ def read_calls(cursor: Cursor, offered: Offered, marked: bool) -> list[Draft]:
     for draft in drafts:
         draft.raw = cursor.text[start : cursor.at].strip() if len(drafts) <= 16 else draft.name
     return drafts
+
+
+def _name_element(cursor: Cursor, offered: Offered, marked: bool) -> re.Match[str] | None:
+    tag = _NAME_ELEMENT.match(cursor.text, cursor.at)
+    return cursor.take(_NAME_ELEMENT) if tag and (marked or offered.find(tag["name"])) else None
 
 
 def _envelope(cursor: Cursor, offered: Offered, marked: bool) -> list[Draft]:
@@ -101,7 +106,7 @@ def _after_name(cursor: Cursor, name: str, offered: Offered) -> Draft | None:
         if in_brackets:
             unnamed, named = cursor.members(")", bare_words=False)
             return Draft(name, named, unnamed, CUT_OFF if cursor.unfinished else "")
-        if cursor.text.startswith("{", cursor.at):
+        if cursor.text.startswith(("{", "[{"), cursor.at):
             arguments = cursor.value()
             return Draft(name, arguments, problem=CUT_OFF if cursor.unfinished else "")
         if tagged := _tagged_arguments(cursor, name, offered):

@@ -18,7 +18,8 @@ _BLOCKS = {
     "<channel|>": "",
 }
 _LONGEST = max(map(len, _BLOCKS))
-_LONE_CLOSER = re.compile(r"(?:^|(?<=[^\s`\"'(>])(?=</think>\s*[^\s`\"'),.]))</think>", re.MULTILINE)
+_CLOSERS = r"(?:</think>|<channel\|>)"
+_LONE_CLOSER = re.compile(rf"^{_CLOSERS}|(?<=[^\s`\"'(>]){_CLOSERS}(?=\s*[^\s`\"'),.])", re.MULTILINE)
 _STRIPPED_CHANNELS = re.compile(r"analysis(.*?)assistant(?:final|(?=(?:commentary|analysis)? ?to=))", re.DOTALL)
 _END_TOKENS = ("<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<turn|>", "<|END_RESPONSE|>")
 
@@ -69,12 +70,17 @@ class ThinkingSplitter:
         return ("", held) if self._closer else (held, "")
 
 
+def _is_quoted(before: str) -> bool:
+    """Whether what follows `before` stands in a code block or a string."""
+    return before.count("```") % 2 == 1 or before.rpartition("\n")[2].count('"') % 2 == 1
+
+
 def split_thinking(content: str) -> tuple[str, str]:
     """The reply and the thinking. A whole reply also shows thinking whose opening tag was part of the prompt."""
     splitter = ThinkingSplitter()
     text, thinking = (first + rest for first, rest in zip(splitter.feed(content), splitter.flush(), strict=True))
     closer = _LONE_CLOSER.search(text)
-    if closer and not thinking and "<think>" not in text and text.count("```", 0, closer.start()) % 2 == 0:
+    if closer and not thinking and "<think>" not in text and not _is_quoted(text[: closer.start()]):
         text, thinking = text[closer.end() :], text[: closer.start()]
     elif channels := _STRIPPED_CHANNELS.match(text):
         text, thinking = text[channels.end() :], channels[1]

@@ -7,16 +7,16 @@ _CALL = r"(?:tool|function)[ _▁-]?(?:calls?|use|code|request)"
 OPENER = (
     rf"<(?!tool_call\|>|end_){_PREFIX}{_CALL}(?:[_▁]section)?(?:[_▁](?:begin|start))?{_BAR}?>"
     r"|<\|(?:python_tag|python_start|start_action|action_start|tools_prefix)\|>"
-    r"|\[tool_(?:calls?|request)\]|functools(?=\[)|\[(?:calling tool|tool call):"
+    r"|\[tool_(?:calls?|request)\]|functools(?=\[\s?\{)|\[(?:calling tool|tool call):"
 )
 """Says that a call follows."""
 
-TAGGED_NAME = rf"<{_PREFIX}(?:function|invoke|tool|tool_call|function_call)(?: ?[=:] ?| name ?= ?)"
+TAGGED_NAME = rf"<{_PREFIX}(?:function|invoke|tool_call|function_call)(?: ?[=:] ?| name ?= ?)"
 """Says the same, and holds the name: `<function=NAME>`, `<invoke name="NAME">`."""
 
 ADDRESS = (
     r"(?:(?:<\|start\|>)?assistant ?)?(?:(?:<\|channel\|>)?(?:commentary|analysis) ?)?"
-    r"to=(?=functions\.|browser\.|tools?\.)"
+    r"to=(?=functions\.|[\w.]{1,99} ?(?:<\||json))"
 )
 """How gpt-oss says it, with its tokens or after a server has stripped them."""
 
@@ -27,8 +27,8 @@ CONTROL = rf"<{_BAR}[\w▁]{{1,40}}{_BAR}?>|<[\w▁]{{1,40}}{_BAR}>|</s>|<(?:eos
 """Any special token."""
 
 CLOSER = (
-    rf"</{_BAR}?[\w:｜|-]{{1,40}}>|<end_function_call>|\[/tool_calls?\]|\[end_tool_request\]"
-    rf"|(?:</|<{_BAR})[\w▁]{{0,40}}\Z"
+    rf"</{_BAR}?[\w:｜|-]{{1,40}}>|<end_\w{{1,20}}>|\[/tool_calls?\]|\[end_tool_request\]"
+    rf"|<(?:/|{_BAR})[\w▁]{{0,40}}\Z"
 )
 
 RESULT = r"<\|?(?:start_)?(?:tool|function)[_▁](?:response|result|output)|\[tool_results\]|✿RESULT|observation\**:"
