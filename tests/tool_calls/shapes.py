@@ -189,6 +189,7 @@ RETRIES = {
     "marker_after_words": "Let me look that up <tool_call>",
     "marker_cut": "Looking.\n<tool_c",
     "list_cut": f"[{PY}, web_fe",
+    "invented_result": "<tool_response>\nplayer: 10♥, K♥. Total 20.\n</tool_response>",
     "mistral_cut": "[TOOL_CALLS]web_search[ARGS]",
     "empty_query": '<tool_call>{"name": "web_search", "arguments": {"query": ""}}</tool_call>',
     "wrong_action": '<tool_call>{"name": "deck_of_cards", "arguments": {"action": "cheat"}}</tool_call>',

@@ -10,7 +10,7 @@ from lessy_tui.harness.tool_calls.envelopes import ARGUMENT_KEYS, ASIDE_KEYS, NA
 from lessy_tui.harness.tool_calls.mentions import CONTEXT
 from lessy_tui.harness.tool_calls.scan import find_calls
 from lessy_tui.harness.tool_calls.thinking import ThinkingSplitter
-from lessy_tui.harness.tool_calls.tokens import ADDRESS, CALL_FENCE, OPENER, TAGGED_NAME
+from lessy_tui.harness.tool_calls.tokens import ADDRESS, CALL_FENCE, OPENER, RESULT_TAG, TAGGED_NAME
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -43,7 +43,7 @@ def _opening(names: tuple[str, ...]) -> "Pattern[str]":
         line += (
             rf"|(?:```\w{{0,12}}{gap})?(?:{call}|{unfenced}|[ *]{{0,6}}action\**:(?:[ *`]{{0,6}}{name}|\s{{1,3}}[`{{]))"
         )
-        inline = rf"|(?<=[.:!?] )(?:{call})|\A`(?:{call})"
+        inline = rf"|(?<=[.:!?] )(?:{call})|\A(?:`(?:{call})|{RESULT_TAG})"
     return regex.compile(
         rf"(?<!`)(?:{unfenced})|(?<![^\n>.])(?: ?{ADDRESS})|(?<![^\n>]) {{0,4}}(?:{line}){inline}", regex.IGNORECASE
     )

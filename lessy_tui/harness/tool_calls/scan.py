@@ -7,7 +7,7 @@ from lessy_tui.harness.tool_calls.envelopes import Draft, Offered
 from lessy_tui.harness.tool_calls.literals import CUT_OFF, Cursor
 from lessy_tui.harness.tool_calls.mentions import Stance, announces_a_call, stance
 from lessy_tui.harness.tool_calls.syntaxes import read_calls, read_labelled_input
-from lessy_tui.harness.tool_calls.tokens import ADDRESS, CALL_FENCE, CLOSER, CONTROL, OPENER, RESULT, TAGGED_NAME
+from lessy_tui.harness.tool_calls.tokens import ADDRESS, CALL_FENCE, CLOSER, CONTROL, OPENER, RESULT_TAG, TAGGED_NAME
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _STEP = (
@@ -31,8 +31,9 @@ _CALL_LIKE = re.compile(rf"{TAGGED_NAME}|\{{\s*[\"']|[\w.]{{1,99}}\(\w+=", _FLAG
 _SENTENCE_GOES_ON = re.compile(r"[,.:]? +[(\w–—-]|\s*(?:</\w+>\s*)?\n\s*(?:is|are|and|or)\b")
 _COMMENTS = re.compile(r"(?:\s*(?:#|//)[^\n]*)*\s*")
 _PLAIN_WRAPPER = re.compile(r"\s*(?:<(?:tools?|json|response|xml|call|action)>\s*)?", _FLAGS)
-_RESULT = re.compile(RESULT, _FLAGS)
-_INVENTED = re.compile(rf"\s*(?:{RESULT})", _FLAGS)
+_RESULT = re.compile(rf"{RESULT_TAG}|observation\**:", _FLAGS)
+_INVENTED = re.compile(rf"\s*(?:{_RESULT.pattern})", _FLAGS)
+_ONLY_INVENTED = re.compile(rf"\s*(?:{RESULT_TAG})(?! \w)", _FLAGS)
 _LABEL = re.compile(r"(?:^\**(?:action|tool[ _]call|function[ _]call)\**:\**|^thought:|<tools?>)\s*", _FLAGS)
 
 
@@ -157,6 +158,9 @@ class _Scanner:
 
 def find_calls(text: str, offered: Offered) -> list[Found]:
     """The calls that the text makes, as opposed to mentions, up to any result that the model invented."""
+    if offered.specs and _ONLY_INVENTED.match(text):
+        draft = Draft("", problem="the model wrote a tool's result in its place", raw=text)
+        return [Found(0, len(text), [draft], marked=True)]
     made: list[Found] = []
     previous: Stance | None = None
     candidates = _Scanner(text, offered).candidates()

@@ -31,5 +31,5 @@ CLOSER = (
     rf"|<(?:/|{_BAR})[\w▁]{{0,40}}\Z"
 )
 
-RESULT = r"<\|?(?:start_)?(?:tool|function)[_▁](?:response|result|output)|\[tool_results\]|✿RESULT|observation\**:"
-"""A model that writes this has gone on to invent the result."""
+RESULT_TAG = r"<\|?(?:start_)?(?:tool|function)[_▁](?:response|result|output)s?\|?>|\[tool_results\]|✿result✿"
+"""A model that writes this is making up what a tool returned."""
