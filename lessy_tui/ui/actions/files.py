@@ -1,0 +1,97 @@
+"""Commands that open the user's editor."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import SuspendNotSupported
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.facts import facts_path
+from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.yaml_files import read_text
+
+if TYPE_CHECKING:
+    from lessy_tui.ui.app import LessyApp
+
+
+def editor_command() -> list[str]:
+    written = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    written = written or next((name for name in ("nano", "vi", "notepad") if shutil.which(name)), "")
+    try:
+        command = [written] if shutil.which(written) else shlex.split(written)
+    except ValueError as error:
+        raise LessyError(f"EDITOR is not a command: {error}.") from error
+    if not command or not shutil.which(command[0]):
+        raise LessyError(f"Found no editor{f' `{command[0]}`' if command else ''}. Set EDITOR to the one you use.")
+    return command
+
+
+async def run_editor(app: LessyApp, path: Path) -> None:
+    """A reply that is under way goes on, and is stored, while the editor has the terminal."""
+    command = editor_command()
+    try:
+        with app.suspend():
+            # An exception that left this block would leave the app suspended.
+            (outcome,) = await asyncio.gather(_run([*command, str(path)]), return_exceptions=True)
+    except SuspendNotSupported as error:
+        raise LessyError("This terminal cannot be handed to an editor.") from error
+    if outcome != 0:
+        raise LessyError(f"{command[0]} failed: {f'exit status {outcome}' if isinstance(outcome, int) else outcome}.")
+
+
+async def _run(command: list[str]) -> int:
+    process = await asyncio.create_subprocess_exec(*command)
+    try:
+        return await process.wait()
+    finally:
+        if process.returncode is None:
+            process.terminate()
+
+
+async def edit_prompt(app: LessyApp) -> None:
+    with tempfile.TemporaryDirectory(prefix="lessy-") as folder:
+        path = Path(folder) / "message.md"
+        path.write_text(app.main.prompt.text, encoding="utf-8")
+        await run_editor(app, path)
+        app.main.prompt.set_text(read_text(path).rstrip("\n"))
+    app.main.go_to(app.main.prompt)
+
+
+async def edit_module(app: LessyApp) -> None:
+    entry = app.orchestrator.catalog.find(app.orchestrator.status.selected)
+    if not entry.bundled:
+        await run_editor(app, entry.path)
+        return
+    path = private_dir(config_dir() / "modules") / entry.path.name
+    if path.exists():  # The user's copy is broken, or holds a module of another name.
+        await run_editor(app, path)
+        return
+    original = entry.path.read_bytes()
+    path.write_bytes(original)
+    try:
+        await run_editor(app, path)
+    finally:
+        if path.read_bytes() == original:
+            path.unlink()  # An untouched copy would only hide later versions of the bundled one.
+    if path.exists():
+        app.notify(f"Your copy, {path}, now takes the place of the bundled module.")
+
+
+async def edit_facts(app: LessyApp) -> None:
+    from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
+
+    module = app.orchestrator.module
+    items = [
+        Item(facts_path(None), "Persona", "what every module remembers"),
+        Item(facts_path(module), module.name, "what only this module remembers"),
+    ]
+    if path := await app.open_dialog(ChoiceDialog("Remembered facts", items)):
+        private_dir(path.parent)
+        await run_editor(app, path)

@@ -1,0 +1,79 @@
+"""Commands on the message under the cursor, which is the last answer unless the user has moved."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import Answer, Pin, User
+from lessy_tui.ui.dialog import Confirm
+
+if TYPE_CHECKING:
+    from lessy_tui.ui.app import LessyApp
+
+
+def selected(app: LessyApp) -> User | Answer:
+    if (message := app.main.chat.selected) is None:
+        raise LessyError("There is no answer yet.")
+    return message
+
+
+def copy(app: LessyApp) -> None:
+    app.copy(app.main.chat.text_of(selected(app)), "the message")
+
+
+async def copy_code(app: LessyApp) -> None:
+    from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
+
+    blocks = app.main.chat.code_blocks(selected(app))
+    if not blocks:
+        raise LessyError("This message has no code block.")
+    items = [Item(block, str(number), block) for number, block in enumerate(blocks, 1)]
+    if block := blocks[0] if len(blocks) == 1 else await app.open_dialog(ChoiceDialog("Copy a code block", items)):
+        app.copy(block, "the code block")
+
+
+async def edit(app: LessyApp) -> None:
+    from lessy_tui.ui.text_dialog import TextDialog
+
+    events = app.orchestrator.events
+    earlier = events[: selected(app).seq + 1] if app.main.chat.has_cursor else events
+    message = next((e for e in reversed(earlier) if isinstance(e, User) and e.kind != "continue"), None)
+    if message is None:
+        raise LessyError("There is no message to edit yet.")
+    about = "The chat goes on from here in a fork. This branch stays in the session browser."
+    text = await app.open_dialog(TextDialog("Edit your message", about, message.text, "send"))
+    if text and text.strip():
+        try:
+            app.orchestrator.edit(message.seq, text)
+        except LessyError:
+            app.main.prompt.put_back(text)
+            raise
+
+
+def fork(app: LessyApp) -> None:
+    app.orchestrator.fork(selected(app).seq)
+    app.notify(f"Forked. The old branch is in the session browser ({app.keymap.label('sessions')}).")
+
+
+def pin(app: LessyApp) -> None:
+    seq = selected(app).seq
+    pins = [event.on for event in app.orchestrator.events if isinstance(event, Pin) and event.target == seq]
+    on = not (pins and pins[-1])
+    app.orchestrator.pin(seq, on)
+    app.notify("Pinned: this message stays in every prompt." if on else "Unpinned.")
+
+
+async def summary(app: LessyApp) -> None:
+    from lessy_tui.ui.text_dialog import TextDialog
+
+    compaction = app.orchestrator.summary()
+    if compaction is None:
+        raise LessyError("There is no summary yet: the whole conversation still fits the window.")
+    if compaction.secret and not await app.open_dialog(Confirm("The summary may name face-down cards. Open it?")):
+        return
+    about = f"{compaction.module} reads this in place of the oldest turns."
+    text = await app.open_dialog(TextDialog("Summary", about, compaction.summary, "save"))
+    if text is not None and text != compaction.summary:
+        app.orchestrator.edit_summary(text)
+        app.notify("Saved the summary.")

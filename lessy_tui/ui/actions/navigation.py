@@ -1,0 +1,151 @@
+"""Keys whose meaning follows the focus: send, move, open, stop."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import ModelRequest
+from lessy_tui.ui.dialog import AskText
+from lessy_tui.ui.lines import RowList
+
+if TYPE_CHECKING:
+    from lessy_tui.ui.app import LessyApp
+
+SECOND_PRESS_SECONDS = 2
+
+
+async def send(app: LessyApp) -> None:
+    box = app.main.prompt
+    if (completion := box.completions.current) and not box.before_cursor.endswith(completion.text.rstrip()):
+        box.accept_completion()
+        if not completion.runs:
+            return
+    await app.submit(box.text)
+
+
+def newline(app: LessyApp) -> None:
+    app.main.prompt.type("\n")
+    app.main.prompt.completions.close()
+
+
+def tab(app: LessyApp) -> None:
+    if app.main.prompt.completions.current:
+        app.main.prompt.accept_completion()
+    else:
+        app.main.cycle_focus(1)
+
+
+def move(app: LessyApp, step: int) -> None:
+    main = app.main
+    if isinstance(main.focused, RowList):
+        main.focused.move_to(main.focused.cursor + step)
+    elif main.focused is main.chat:
+        main.chat.move_cursor(step)
+        if step > 0 and not main.chat.has_cursor:
+            main.go_to(main.prompt)
+    else:
+        main.prompt.move(step)
+
+
+def page(app: LessyApp, step: int) -> None:
+    if isinstance(rows := app.main.focused, RowList):
+        rows.move_to(rows.cursor + step * rows.page_size)
+    else:
+        app.main.chat.page(step)
+
+
+def jump(app: LessyApp, to_end: bool) -> None:
+    if isinstance(rows := app.main.focused, RowList):
+        rows.move_to(rows.row_count * to_end)
+    elif to_end:
+        app.main.chat.follow()
+    else:
+        app.main.chat.to_top()
+
+
+def open_focused(app: LessyApp) -> None:
+    main = app.main
+    if main.focused is not main.chat:
+        open_row(app, main.trace if main.focused is main.trace else main.switcher)
+    elif main.finding:
+        find_next(app)
+    elif not main.chat.open_citation():
+        raise LessyError("This message cites no library passage.")
+
+
+def open_row(app: LessyApp, rows: RowList) -> None:
+    main = app.main
+    if rows is main.prompt.completions:
+        main.prompt.accept_completion()
+    elif rows is main.trace and main.trace.current:
+        inspect(app, main.trace.current.seq)
+    elif rows is main.switcher and (row := main.switcher.current):
+        if isinstance(row, str):
+            raise LessyError(row)
+        app.enter_module(row.name)
+
+
+def inspect(app: LessyApp, seq: int) -> None:
+    from lessy_tui.ui.inspector import InspectorScreen
+
+    app.open_dialog(InspectorScreen(app.orchestrator.log, seq))
+
+
+def last_prompt(app: LessyApp) -> None:
+    request = next((event for event in reversed(app.orchestrator.events) if isinstance(event, ModelRequest)), None)
+    if request is None:
+        raise LessyError("No prompt has been sent yet.")
+    inspect(app, request.seq)
+
+
+def toggle_pane(app: LessyApp, pane: RowList) -> None:
+    app.main.go_to(app.main.prompt if app.main.focused is pane else pane)
+
+
+def stop(app: LessyApp) -> None:
+    """Back out of one thing at a time, so that leaving a pane does not also stop the reply."""
+    main = app.main
+    app.voice.silence()
+    if main.prompt.completions.current:
+        main.prompt.completions.close()
+    elif main.finding or main.focused not in (main.prompt, None):
+        main.chat.find("")
+        main.finding = False
+        main.go_to(main.prompt)
+    elif app.orchestrator.status.busy:
+        app.orchestrator.stop()
+    else:
+        main.chat.clear_cursor()
+        main.chat.follow()
+
+
+def interrupt(app: LessyApp) -> None:
+    box = app.main.prompt
+    if box.selected_text:
+        app.copy(box.selected_text, "the selection")
+    elif app.orchestrator.status.busy:
+        app.voice.silence()
+        app.orchestrator.stop()
+    elif box.text:
+        box.clear_into_history()
+    elif time.monotonic() - app.interrupted_at < SECOND_PRESS_SECONDS:
+        app.exit()
+    else:
+        app.interrupted_at = time.monotonic()
+        app.notify(f"Press {app.keymap.label('interrupt')} again to quit.", timeout=SECOND_PRESS_SECONDS)
+
+
+async def find(app: LessyApp, text: str) -> None:
+    if not (wanted := text or await app.open_dialog(AskText("Find in the chat"))):
+        return
+    app.main.finding = bool(app.main.chat.find(wanted))
+    if not app.main.finding:
+        raise LessyError(f"“{wanted}” is not in this chat.")
+    app.main.go_to(app.main.chat)
+
+
+def find_next(app: LessyApp, backwards: bool = False) -> None:
+    app.main.chat.find_next(backwards)
+    app.main.update_frame()

@@ -1,0 +1,114 @@
+"""Commands that choose a module, a model or a theme, or turn something on and off."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from lessy_tui.config_file import save_setting
+from lessy_tui.errors import LessyError
+from lessy_tui.suggest import fold
+from lessy_tui.ui.themes import theme_files
+
+if TYPE_CHECKING:
+    from lessy_tui.ui.app import LessyApp
+
+LONGEST_NAME_IN_WORDS = 8
+SWITCH = {"auto": None, "on": True, "off": False}
+
+
+async def _switch(app: LessyApp, title: str, written: str, notes: tuple[str, str, str]) -> str | None:
+    from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
+
+    if written and written.lower() not in SWITCH:
+        raise LessyError(f"{title} is auto, on or off.")
+    items = [Item(name, name, note) for name, note in zip(SWITCH, notes, strict=True)]
+    return written.lower() or await app.open_dialog(ChoiceDialog(title, items))
+
+
+async def think(app: LessyApp, written: str) -> None:
+    notes = ("as the module and the model have it", "think before answering, if the model can", "answer at once")
+    if choice := await _switch(app, "Thinking", written, notes):
+        app.orchestrator.set_think(SWITCH[choice])
+        app.notify(f"Thinking: {choice}.")
+
+
+async def guidance(app: LessyApp, written: str) -> None:
+    notes = ("by the model's size and failures, counted afresh", "lead the model step by step", "leave it to the model")
+    if choice := await _switch(app, "Guidance", written, notes):
+        app.orchestrator.set_guidance("auto" if choice == "auto" else choice == "on")
+        app.notify(f"Guidance: {choice}.")
+
+
+def speech(app: LessyApp) -> None:
+    app.main.speaking = app.voice.toggle()
+    app.main.update_frame()
+    app.notify(f"Speech is on. {app.keymap.label('stop')} silences it." if app.main.speaking else "Speech is off.")
+
+
+def module(app: LessyApp, written: str) -> None:
+    """`/module NAME` or `/module NAME a first message`. A name may have spaces, so the longest one wins."""
+    if not written:
+        app.main.go_to(app.main.switcher)
+        return
+    names = {fold(entry.name) for entry in app.orchestrator.catalog.entries}
+    for count in range(min(LONGEST_NAME_IN_WORDS, len(written.split())), 0, -1):
+        words = written.split(maxsplit=count)
+        if fold(name := " ".join(words[:count])) in names:
+            app.enter_module(name, "".join(words[count:]))
+            return
+    app.enter_module(written)
+
+
+async def model(app: LessyApp, written: str) -> None:
+    from lessy_tui.ui.model_picker import ModelPicker
+
+    orchestrator = app.orchestrator
+    name = written or await app.open_dialog(ModelPicker(orchestrator.config, orchestrator.status.model))
+    if not name:
+        return
+    if written and orchestrator.module.backend is None:
+        await orchestrator.backend.describe(name)  # A misspelt name is refused before it is saved.
+    orchestrator.set_model(name)
+    save_setting("model", name)
+    overridden = " LESSY_MODEL will override it at the next start." if os.environ.get("LESSY_MODEL") else ""
+    app.notify(f"The model is now {name}.{overridden}")
+
+
+async def theme(app: LessyApp, written: str) -> None:
+    from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
+
+    names, before = list(theme_files()), app.live_theme.name
+    start = names.index(before) if before in names else 0
+    dialog = ChoiceDialog("Theme", [Item(name, name) for name in names], start, app.live_theme.preview)
+    if name := written or await app.open_dialog(dialog):
+        app.live_theme.use(name)
+        save_setting("theme", app.live_theme.name)
+    else:
+        app.live_theme.end_preview()
+
+
+def library(app: LessyApp) -> None:
+    from lessy_tui.ui.library_screen import LibraryScreen
+
+    app.open_dialog(LibraryScreen(app.orchestrator.config))
+
+
+def show_help(app: LessyApp) -> None:
+    from lessy_tui.ui.help_screen import HelpScreen
+
+    app.open_dialog(HelpScreen(app.keymap))
+
+
+async def palette(app: LessyApp) -> None:
+    from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
+    from lessy_tui.ui.keys import key_label
+
+    commands = {command.id: command for command in app.keymap.commands if command.listed and command.id != "palette"}
+    items = [Item((name, ""), name, command.about, app.keymap.key_of(name)) for name, command in commands.items()]
+    keys = app.keymap.module_keys(app.orchestrator.catalog.entries)
+    for entry in app.orchestrator.catalog.entries:
+        about = "Start this pipeline" if entry.is_pipeline else entry.steps[0].description or "Switch to this module"
+        items.append(Item(("module", entry.name), entry.name, about, key_label(keys.get(entry.name, ""))))
+    if chosen := await app.open_dialog(ChoiceDialog("Commands", items)):
+        await commands[chosen[0]].call(app, chosen[1])

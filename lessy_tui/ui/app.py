@@ -1,0 +1,274 @@
+"""The app: it runs the orchestrator, hands its signals to the panes, and turns keys into commands."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from inspect import isawaitable
+from pathlib import Path
+from typing import TypeVar
+
+from textual import events
+from textual.notifications import SeverityLevel
+from textual.worker import Worker, WorkerError
+
+from lessy_tui.config import Config
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.catalog import Catalog
+from lessy_tui.harness.events import Answer, Attachment, Error, Lost, Opened, Signal, User
+from lessy_tui.harness.log import SessionLog
+from lessy_tui.harness.modules import Entry
+from lessy_tui.harness.tool import Approval, Choice
+from lessy_tui.runtime import build_orchestrator
+from lessy_tui.sessions.store import Store
+from lessy_tui.text import printable, well_formed
+from lessy_tui.ui import slash
+from lessy_tui.ui.actions.navigation import open_row
+from lessy_tui.ui.commands import COMMANDS
+from lessy_tui.ui.dialog import Dialog
+from lessy_tui.ui.draft import Draft
+from lessy_tui.ui.keys import Keymap, is_character
+from lessy_tui.ui.lines import RowList
+from lessy_tui.ui.main_screen import MainScreen
+from lessy_tui.ui.terminal import TerminalApp
+from lessy_tui.ui.themes import LiveTheme
+from lessy_tui.ui.transcript import Transcript
+from lessy_tui.ui.voice import Voice
+
+T = TypeVar("T")
+RELOAD_SECONDS = 0.5
+LONGEST_NOTICE = 1200
+
+
+class LessyApp(TerminalApp, inherit_bindings=False):
+    TITLE = "Lessy"
+    ENABLE_COMMAND_PALETTE = False
+    CSS = "ToastRack { dock: top; align: right top; margin: 1 0 0 0; }"
+
+    def __init__(self, config: Config, store: Store, log: SessionLog, catalog: Catalog, entry: Entry | None) -> None:
+        """`entry` is the module to enter at the start."""
+        super().__init__()
+        self.store = store
+        self.orchestrator = build_orchestrator(config, catalog, log, self.ask_approval)
+        self.keymap = Keymap.build(COMMANDS, config.keys)
+        self.live_theme = LiveTheme(self, config.theme)
+        self.voice = Voice(config.speech, partial(self.notify, severity="warning"))
+        self.draft = Draft(self.orchestrator, lambda: self.main.prompt.text)
+        self.interrupted_at = 0.0
+        self.last_words: list[str] = []  # For the terminal, once the app has closed.
+        self._first_entry = entry
+        self._serving: Worker[None] | None = None
+        self._dialog_opening: Awaitable[None] | None = None
+        self._placement_checked: set[str] = set()
+
+    def get_default_screen(self) -> MainScreen:
+        self.main = MainScreen(self.keymap, partial(slash.complete, self), lambda: list(self.store.prompts()))
+        return self.main
+
+    async def on_mount(self) -> None:
+        self.set_keymap(self.keymap.dialog_keys)
+        self.main.show_catalog(self.orchestrator.catalog)
+        self._show_session()
+        self.main.prompt.set_text(self.orchestrator.log.load_draft())
+        self.orchestrator.subscribe(self._on_signal)
+        self._report([*self.keymap.problems, *self.live_theme.problems, *self.orchestrator.catalog.problems])
+        self._serving = self.run_worker(self.orchestrator.serve(keep_loaded=True))
+        self.set_interval(RELOAD_SECONDS, partial(self._guarded, self._reload_saved_files))
+        if self._first_entry:
+            await self.perform(partial(self.enter_module, self._first_entry.name))
+
+    async def on_unmount(self) -> None:
+        if not self.draft.save() and self.draft.text:
+            self.last_words.append(f"This draft could not be stored:\n{self.draft.text}")
+        if self._serving:
+            self._serving.cancel()
+            with suppress(WorkerError):
+                await self._serving.wait()
+        await self.voice.close()
+        await self.orchestrator.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Input for the main screen is handled here and now. Textual's queues would reorder a burst of keys."""
+        if not isinstance(event, events.Key | events.Paste) or getattr(event, "is_forwarded", False):
+            await super().on_event(event)
+        elif isinstance(event, events.Key) and event.key in self.keymap.keys["quit"] and not is_character(event.key):
+            self.exit()
+        elif self.screen is not self.main:
+            await self._dialog_ready()
+            await super().on_event(event)
+        elif isinstance(event, events.Paste):
+            self.main.go_to(self.main.prompt)
+            self.main.prompt.type(event.text)
+        else:
+            await self._press(event)
+
+    async def _press(self, event: events.Key) -> None:
+        main, self.app_focus = self.main, True
+        in_prompt = main.focused in (main.prompt, None)
+        if command := self.keymap.command_for(event.key, in_prompt, main.focused is main.chat):
+            await self.perform(partial(command.call, self))
+        elif (name := main.module_keys.get(event.key)) and not (in_prompt and is_character(event.key)):
+            await self.perform(partial(self.enter_module, name))
+        elif in_prompt or is_character(event.key):
+            if main.focused is not main.prompt:
+                main.go_to(main.prompt)
+            await main.prompt.press(event)
+
+    async def perform(self, action: Callable[[], object]) -> None:
+        """Run an action up to its first wait, and the rest in the background. A refusal becomes a notice."""
+        self.run_worker(self._guarded(action))
+        await asyncio.sleep(0)
+
+    async def _guarded(self, action: Callable[[], object]) -> None:
+        try:
+            if isawaitable(outcome := action()):
+                await outcome
+        except (LessyError, OSError) as error:
+            self.notify(str(error), severity="error")
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        text = printable(well_formed(message[:LONGEST_NOTICE]))
+        seconds = timeout or (3 if severity == "information" else 5) + len(text) / 40
+        super().notify(text, title=printable(title), severity=severity, timeout=seconds, markup=False)
+
+    def _report(self, problems: Sequence[str]) -> None:
+        for problem in problems[:3]:
+            self.notify(problem, severity="error")
+
+    def copy(self, text: str, what: str) -> None:
+        self.copy_to_clipboard(text)
+        self.notify(f"Copied {what}.")
+
+    def open_dialog(self, dialog: Dialog[T]) -> "asyncio.Future[T | None]":
+        answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+
+        def answered(value: T | None) -> None:
+            if not answer.done():
+                answer.set_result(value)
+
+        self._dialog_opening = self.push_screen(dialog, answered)
+        return answer
+
+    async def _dialog_ready(self) -> None:
+        """Keys that follow at once on the one that opened a dialog belong to its first field."""
+        if opening := self._dialog_opening:
+            self._dialog_opening = None
+            await opening
+            if self.screen.focused is None and self.screen.AUTO_FOCUS is None:
+                self.screen.focus_next()
+
+    async def ask_approval(self, approval: Approval) -> Choice:
+        from lessy_tui.ui.approval import ApprovalDialog
+
+        dialog = ApprovalDialog(approval, self.main.prompt.type if self.screen is self.main else lambda text: None)
+        try:
+            return await self.open_dialog(dialog) or "no"
+        except asyncio.CancelledError:
+            if self.is_running and dialog.is_active:
+                dialog.dismiss(None)
+            raise
+
+    async def submit(self, text: str) -> None:
+        """Send a message or run a slash command. If it is refused, the text stays in the box."""
+        box = self.main.prompt
+        if found := slash.read_command(text):
+            box.clear_into_history()
+            try:
+                await found[0].call(self, found[1])
+            except LessyError:
+                if found[1] and not box.text:
+                    box.set_text(text)
+                raise
+        elif text.strip():
+            self.orchestrator.send(text.strip("\n").removeprefix(" " * text.startswith(" /")), _attachments(text))
+            box.clear_into_history()
+            self.main.chat.clear_cursor()
+            self.main.chat.follow()
+
+    def enter_module(self, name: str, text: str = "") -> None:
+        self.orchestrator.select(self.orchestrator.catalog.find(name).name, text, _attachments(text))
+        self.main.go_to(self.main.prompt)
+        self.main.chat.follow()
+
+    def open_session(self, log: SessionLog, draft: str) -> None:
+        """The draft of the session that is left stays with it, unless it comes along."""
+        self.draft.save("" if draft == self.main.prompt.text else None)
+        try:
+            self.orchestrator.open(log)
+        except LessyError:
+            log.close()
+            raise
+        self.main.prompt.set_text(draft)
+
+    def _show_session(self) -> None:
+        self.main.show_session(self.orchestrator.events)
+        self.main.apply(self.orchestrator.status)
+        self.main.apply(self.orchestrator.gauge)
+        self.main.go_to(self.main.prompt)
+
+    def _on_signal(self, signal: Signal) -> None:
+        if not self.is_running:
+            return
+        if isinstance(signal, Opened):
+            self.voice.silence()
+            self._show_session()
+            return
+        self.main.apply(signal)
+        self.voice.hear(signal)
+        match signal:
+            case Error(draft=draft) if draft:
+                self.main.prompt.put_back(draft)
+            case User():
+                self.draft.save()
+            case Answer() if self.orchestrator.status.model not in self._placement_checked:
+                self._placement_checked.add(self.orchestrator.status.model)
+                self.run_worker(self._warn_of_spill(self.orchestrator.status.model))
+            case Lost(message=message):
+                self.last_words.append(message)
+                self.exit()
+
+    async def _warn_of_spill(self, model: str) -> None:
+        placement = await self.orchestrator.backend.placement(model)
+        if placement and placement.warning:
+            self.notify(placement.warning, severity="warning", timeout=15)
+
+    def on_text_area_changed(self) -> None:
+        self.draft.save_soon()
+
+    async def _reload_saved_files(self) -> None:
+        self.live_theme.reload_if_saved()
+        before = self.orchestrator.catalog
+        if await asyncio.to_thread(before.changed):
+            catalog = await asyncio.to_thread(before.reload)
+            self.orchestrator.set_catalog(catalog)
+            self.main.show_catalog(catalog)
+            self._report([problem for problem in catalog.problems if problem not in before.problems])
+            if not set(catalog.problems) - set(before.problems):
+                self.notify("Reloaded the modules.", timeout=2)
+
+    async def on_row_list_chosen(self, event: RowList.Chosen) -> None:
+        await self.perform(partial(open_row, self, event.rows))
+
+    def on_transcript_open_source(self, event: Transcript.OpenSource) -> None:
+        from lessy_tui.ui.passage_screen import PassageScreen
+
+        self.open_dialog(PassageScreen(self.orchestrator.config, event.ref))
+
+    def on_transcript_copied(self) -> None:
+        self.notify("Copied the selection.", timeout=1.5)
+
+
+def _attachments(text: str) -> list[Attachment]:
+    if "@" not in text:
+        return []
+    from lessy_tui.attachments import attachments_in
+
+    return attachments_in(text, Path.cwd())
