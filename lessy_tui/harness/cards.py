@@ -33,14 +33,15 @@ _SQUARE, _ROUND = r"\\{0,2}[\[【［{<]", r"\\{0,2}[(（]"
 _MARK = rf"(?:{_SQUARE}{{1,2}}{_GAP}{_WORD}|{_ROUND}{_GAP}{_WORD}(?: card)?{_GAP}(?:\\?[)）,;]|from|until))"
 _CLOSED = rf"(?:{_STYLE}{{0,4}}\\?[\])])?"
 _CARD_AND_GAP = (
-    rf"(?:(?P<card>{_CARD}{_ALSO})(?:{_GAP}(?:[-–—:]{_GAP})?|{_CLOSED})|(?P<card>{_START}{_RANK}){_STYLE}{{0,4}})"
+    rf"(?:(?P<card>{_CARD}{_ALSO})(?:{_GAP}(?:[-–—:)]{_GAP})?|{_CLOSED})|(?P<card>{_START}{_RANK}){_STYLE}{{0,4}})"
 )
 # `[Hidden: 9♠]` and `[Hidden]9♠`. After `[Hidden] ` and a space comes the card that is face up.
 _MARK_FIRST = (
     rf"\[hidden\]\(?(?P<card>{_PIP}{_SYMBOL})"
     rf"|[\[(]hidden(?: card)?(?::{_SPACE}?| - | )\*{{0,2}}(?P<card>{_CARD})\*{{0,2}}[\])\n,]"
 )
-_MAY_BE_MARKED = re.compile(rf"[\[【［{{<(（]{_GAP}{_WORD}", re.IGNORECASE)
+_MARK_INSIDE = rf"[\[(](?P<card>{_CARD}){_GAP}(?:[-–—:]{_GAP})?{_WORD}[\])]"  # `[9♠ Hidden]`
+_MAY_BE_MARKED = re.compile(rf"[\[【［{{<(（]{_GAP}{_WORD}|{_WORD}[\])]", re.IGNORECASE)
 _MAY_BE_CUT = re.compile(r"[\[【［{<(（\\][^\])>}\n]{0,30}\Z")
 
 
@@ -50,7 +51,7 @@ def _pattern(cut: bool = False) -> "Pattern[str]":
 
     if cut:
         return regex.compile(rf"{_CARD_AND_GAP}(?:(?P<mark>{_SQUARE}|{_ROUND}|\\\Z)|\Z)", regex.IGNORECASE)
-    return regex.compile(rf"{_MARK_FIRST}|{_CARD_AND_GAP}{_MARK}", regex.IGNORECASE)
+    return regex.compile(rf"{_MARK_FIRST}|{_CARD_AND_GAP}{_MARK}|{_MARK_INSIDE}", regex.IGNORECASE)
 
 
 def _near_marks(text: str) -> list[list[int]]:

@@ -27,6 +27,8 @@ FACE_DOWN = {
     "[Hidden]9♠": "[Hidden]??",
     r"$9\spadesuit$[Hidden]": "$??$[Hidden]",
     "底牌是黑桃9[Hidden]": "底牌是??[Hidden]",
+    "Hole card (9♠) [Hidden]": "Hole card (??) [Hidden]",
+    "[9♠ - Hidden]": "[?? - Hidden]",
     "🂡[Hidden]": "??[Hidden]",
     "Joker[Hidden]": "??[Hidden]",
 }

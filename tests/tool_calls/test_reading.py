@@ -173,3 +173,8 @@ def test_slips_with_one_meaning_are_repaired(given, taken):
 def test_other_slips_are_refused(given, cause):
     with pytest.raises(LessyError, match=cause):
         check_arguments(RICH, {"title": "t", **given})
+
+
+def test_odd_schemas_from_servers_are_passed_over():
+    odd = spec("odd", [], a={"type": "float", "minimum": None}, b={"type": "object", "required": True}, c=True)
+    assert check_arguments(odd, {"a": 1.5, "b": {"x": 1}, "c": [1]}) == {"a": 1.5, "b": {"x": 1}, "c": [1]}

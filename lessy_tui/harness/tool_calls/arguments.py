@@ -17,7 +17,28 @@ from lessy_tui.text import one_line, well_formed
 _QUOTE_TOKENS = re.compile(r"<\|\"\|>|\A<escape>|<escape>\Z")
 _HOW_MANY = re.compile(r"n|k|num|number|count|amount|limit|top_?[kn]|(?:num|number|max|n)_\w+", re.IGNORECASE)
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-_KINDS = {"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list"}
+_KINDS = {
+    "string": "text",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "number": "a number",
+    "object": "an object",
+    "null": "null",
+}
+_KEYWORDS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("enum", "anyOf", "oneOf", "required"), list),
+    **dict.fromkeys(("properties", "items"), dict),
+    **dict.fromkeys(("minimum", "maximum"), (int, float)),
+    "type": (str, list),
+    "additionalProperties": (bool, dict),
+}
+
+
+def _sound(schema: Any) -> dict[str, Any]:
+    """The keywords that are checked, where they have their usual form. Servers send schemas of every draft."""
+    pairs = schema.items() if isinstance(schema, dict) else ()
+    return {key: value for key, value in pairs if isinstance(value, _KEYWORDS.get(key, ()))}
 
 
 def _is(value: Any, kind: str) -> bool:
@@ -26,7 +47,7 @@ def _is(value: Any, kind: str) -> bool:
     if isinstance(value, float):
         return kind == "number" and math.isfinite(value)
     types = {"string": str, "integer": int, "number": int, "array": list, "object": dict}
-    return isinstance(value, types.get(kind, object if kind not in ("null", "boolean") else ()))
+    return isinstance(value, types.get(kind, ()))
 
 
 def _convert(value: Any, kind: str) -> Any:
@@ -63,16 +84,14 @@ class _Fitter:
     def value(self, value: Any, schema: Any, label: str, depth: int) -> Any:
         if depth > MAX_DEPTH:
             raise LessyError(f"`{label}` is nested too deeply.")
-        schema = schema if isinstance(schema, dict) else {}
-        declared = schema.get("type") or []
-        kinds = [declared] if isinstance(declared, str) else declared
+        schema = _sound(schema)
+        declared = schema.get("type", [])
+        kinds = [kind for kind in ([declared] if isinstance(declared, str) else declared) if kind in _KINDS]
         if choices := schema.get("anyOf") or schema.get("oneOf"):
             return self._one_of(value, choices, label, depth)
-        if isinstance(value, str) and (clean := well_formed(_QUOTE_TOKENS.sub("", value))) != value:
-            self.repairs.append(f"removed stray tokens from `{label}`")
-            value = clean
+        value = self._clean(value, label)
         if kinds and not any(_is(value, kind) for kind in kinds):
-            value = self._retyped(value, kinds, label)
+            value = self._clean(self._retyped(value, kinds, label), label)
         if "enum" in schema and value not in schema["enum"]:
             options = {str(option): option for option in schema["enum"]}
             if (option := same_name(str(value), options)) is None:
@@ -89,6 +108,12 @@ class _Fitter:
             return self.members(value, schema, depth + 1, bool(schema.get("properties")))
         return value
 
+    def _clean(self, value: Any, label: str) -> Any:
+        if isinstance(value, str) and (clean := well_formed(_QUOTE_TOKENS.sub("", value))) != value:
+            self.repairs.append(f"removed stray tokens from `{label}`")
+            return clean
+        return value
+
     def _retyped(self, value: Any, kinds: list[str], label: str) -> Any:
         if isinstance(value, dict) and "value" in value and value.keys() <= {"value", "type", "description"}:
             value = value["value"]  # The model copied the schema's form.
@@ -98,9 +123,9 @@ class _Fitter:
             value = value[0]
         for kind in kinds if value is not None else ():
             if (converted := value if _is(value, kind) else _convert(value, kind)) is not None:
-                self.repairs.append(f"read `{label}` as {_KINDS.get(kind, kind)}")
+                self.repairs.append(f"read `{label}` as {_KINDS[kind]}")
                 return converted
-        raise LessyError(f"`{label}` must be {_KINDS.get(kinds[0], f'of type {kinds[0]}')}, not {_shown(value)}.")
+        raise LessyError(f"`{label}` must be {_KINDS[kinds[0]]}, not {_shown(value)}.")
 
     def _one_of(self, value: Any, choices: list[Any], label: str, depth: int) -> Any:
         fits, refusals = [], []
@@ -117,7 +142,7 @@ class _Fitter:
         return best
 
     def members(self, given: dict[str, Any], schema: dict[str, Any], depth: int, closed: bool) -> dict[str, Any]:
-        properties = {k: v if isinstance(v, dict) else {} for k, v in (schema.get("properties") or {}).items()}
+        properties = {name: _sound(inner) for name, inner in schema.get("properties", {}).items()}
         required = schema.get("required") or []
         others = schema.get("additionalProperties", not closed)
         values: dict[str, Any] = {}
@@ -201,7 +226,7 @@ def repair_arguments(
             raise LessyError("The arguments need names.")
         arguments = dict(zip(names, unnamed, strict=False)) | arguments
         fitter.repairs.append("named the arguments by their order")
-    values = fitter.members(arguments, spec.parameters, 0, closed=True)
+    values = fitter.members(arguments, _sound(spec.parameters), 0, closed=True)
     if required and all(isinstance(values[name], str) and not values[name].strip() for name in required):
         raise LessyError(f"`{required[0]}` is empty.")
     return values, list(dict.fromkeys(fitter.repairs))

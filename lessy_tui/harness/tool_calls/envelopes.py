@@ -33,13 +33,13 @@ class Offered:
 
     def __init__(self, specs: Sequence[ToolSpec]) -> None:
         self.specs = {spec.name: spec for spec in specs}
-        self._folded = {fold(spec.name): spec for spec in specs}
+        self._folded = {fold(spec.name.replace(".", "")): spec for spec in specs}
 
     def find(self, name: str) -> ToolSpec | None:
         if name in self.specs:
             return self.specs[name]
         name = re.sub(r"<.*|:\d+$|\(\)$|\.call$", "", name[:200].strip(" \n`*\"'[]"), flags=re.DOTALL)
-        return self._folded.get(fold(name)) or self._folded.get(fold(re.split(r"[.:/]|__", name)[-1]))
+        return self._folded.get(fold(name.replace(".", ""))) or self._folded.get(fold(re.split(r"[.:/]|__", name)[-1]))
 
 
 def drafts_in(value: Any, offered: Offered, marked: bool) -> list[Draft]:
