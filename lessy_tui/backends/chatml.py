@@ -14,7 +14,7 @@ _TEMPLATE = """\
 These tools are available:
 <tools>
 {{- range .Tools }}
-{{ .Function }}
+{{ json .Function }}
 {{- end }}
 </tools>
 

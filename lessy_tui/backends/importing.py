@@ -12,7 +12,7 @@ from lessy_tui.backends.server import Progress, readable_size
 from lessy_tui.errors import LessyError
 from lessy_tui.text import one_line
 
-_WEIGHTS = re.compile(r"model[^/]*\.safetensors")
+_WEIGHTS = re.compile(r"model((\.safetensors)?-\d+-of-\d+)?\.safetensors")
 _SETTINGS = re.compile(
     r"[^/]+\.json|tokenizer\.model|vocab\.txt|chat_template\.jinja|\d_\w+/(config\.json|model\.safetensors)"
 )
@@ -49,7 +49,8 @@ def _download(repository: str) -> dict[str, Path]:
 
     try:
         names = _needed(repository, huggingface_hub.list_repo_files(repository))
-        folder = Path(huggingface_hub.snapshot_download(repository, allow_patterns=names))
+        # One file at a time on this thread, where Ctrl+C can end it.
+        return {name: Path(huggingface_hub.hf_hub_download(repository, name)) for name in names}
     except LessyError:
         raise
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
@@ -57,7 +58,6 @@ def _download(repository: str) -> dict[str, Path]:
             f"{repository} could not be downloaded from Hugging Face: {one_line(str(error), 200)}\n"
             "Check the name and the network. A gated model needs HF_TOKEN."
         ) from error
-    return {name: folder / name for name in names}
 
 
 def _files(source: str) -> dict[str, Path]:
@@ -94,7 +94,7 @@ def _recipe(files: dict[str, Path], quantize: str | None) -> dict[str, Any]:
 async def import_model(
     server: OllamaModels, source: str, name: str, quantize: str | None = "q8_0"
 ) -> AsyncIterator[Progress]:
-    files = _files(source)  # On this thread, so that Ctrl+C ends a download.
+    files = _files(source)
     recipe, digests = _recipe(files, quantize), {}
     for relative, file in files.items():
         if (size := file.stat().st_size) > 10**7:

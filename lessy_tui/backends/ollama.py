@@ -19,6 +19,10 @@ from lessy_tui.harness.vocabulary import Vocabulary
 
 KEEP_ALIVE = "10m"
 SMALLEST_DEFAULT_WINDOW = 4096
+FIX_WHEN_DOWN = (
+    "Start Ollama with `ollama serve` (if Lessy started it, restart Lessy), "
+    "or check OLLAMA_HOST and backend.url in config.yaml."
+)
 
 
 class _Said(Struct):
@@ -75,8 +79,7 @@ class Ollama(OllamaModels):
     kind = "ollama"
 
     def __init__(self, settings: BackendConfig) -> None:
-        fix = "Start Ollama with `ollama serve`, or check OLLAMA_HOST and backend.url in config.yaml."
-        super().__init__(Connection(address_of(settings), authorization(settings), fix, "/api/version"))
+        super().__init__(Connection(address_of(settings), authorization(settings), FIX_WHEN_DOWN, "/api/version"))
         self._cards: dict[str, _Card] = {}
         self._renders = True
 

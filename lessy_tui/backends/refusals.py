@@ -49,6 +49,11 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
         ModelMissing,
         "There is no model named {model}. See https://ollama.com/library for the names.",
     ),
+    (
+        r"unsupported architecture",
+        BackendError,
+        "This Ollama cannot convert {model} ({text}). Import a GGUF version of it, or update Ollama.",
+    ),
     (r"pull model manifest|max retries exceeded", BackendError, "Ollama could not download {model}: {text}"),
     (
         r"^404 .*model.*(not found|does not exist)",

@@ -2,14 +2,23 @@
 
 import asyncio
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 import click
 
 from lessy_tui.backends.address import DEFAULT_PORTS, Address, address_of
 from lessy_tui.config import BackendConfig, Config
 from lessy_tui.errors import LessyError
+
+T = TypeVar("T")
+
+
+def run_at_terminal(job: Awaitable[T]) -> T:
+    """Unlike `asyncio.run`, lets the first Ctrl+C break into a question or a blocking download."""
+    with asyncio.Runner() as runner:
+        return runner.get_loop().run_until_complete(job)
 
 
 def can_ask() -> bool:
@@ -53,7 +62,7 @@ def ready_server(config: Config, *, yes: bool, chat: bool = True) -> Iterator[Co
         if chat and (yes or not config.model or (started and can_ask())):
             from lessy_tui.cli.first_model import ready_model
 
-            config = config.model_copy(update={"model": asyncio.run(ready_model(config, yes))})
+            config = config.model_copy(update={"model": run_at_terminal(ready_model(config, yes))})
         yield config
 
 
@@ -68,9 +77,10 @@ def _local_server(silent: Address, yes: bool) -> Iterator[str]:
             "Install it from https://ollama.com/download, set OLLAMA_HOST to a running one, "
             "or run `lessy --yes` to get a private copy."
         )
-        if not agreed(f"{problem}\nDownload a private copy from conda-forge into {folder}?", yes, f"{problem} {fix}"):
+        offer = f"Download a private copy from conda-forge into {folder} (25 MB, or far more for an NVIDIA GPU)?"
+        if not agreed(f"{problem}\n{offer}", yes, f"{problem} {fix}"):
             raise LessyError(f"Lessy needs a model server. {fix}")
-        program = asyncio.run(local.install(folder))
+        program = run_at_terminal(local.install(folder))
     elif silent.port != DEFAULT_PORTS["ollama"]:
         click.echo(f"No Ollama answers at {silent.url}, so Lessy starts {program}.", err=True)
     with local.running(program, folder) as url:

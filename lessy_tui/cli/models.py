@@ -1,6 +1,5 @@
 """`lessy models`."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 
 import click
@@ -10,7 +9,7 @@ from lessy_tui.backends.importing import default_name, import_model
 from lessy_tui.backends.ollama import Ollama
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import Server
-from lessy_tui.cli.first_run import ready_server
+from lessy_tui.cli.first_run import ready_server, run_at_terminal
 from lessy_tui.cli.progress import show_progress
 from lessy_tui.config import Config
 from lessy_tui.config_file import load_config
@@ -26,7 +25,7 @@ def _on_server(yes: bool, job: Callable[[Server, Config], Awaitable[None]]) -> N
             await job(server, config)
 
     with ready_server(load_config(), yes=yes, chat=False) as config:
-        asyncio.run(run(config))
+        run_at_terminal(run(config))
 
 
 @click.group("models")

@@ -11,19 +11,19 @@ from lessy_tui.text import one_line
 
 
 async def show_progress(steps: AsyncIterator[Progress]) -> None:
-    """On standard error: a bar for each large step, and a line for each of the others."""
+    """On standard error: a bar for each large step, and a line for each step of unknown length."""
     status, bar = None, None
     with ExitStack() as open_bar:
         async for step in steps:
             if step.status != status:
                 open_bar.close()
                 status, bar = step.status, None
-                if step.total:
+                if step.total > 10**6:
                     label = f"{one_line(status, 32)} ({readable_size(step.total)})"
                     bar = open_bar.enter_context(
                         click.progressbar(length=step.total, label=label, file=sys.stderr, width=0)
                     )
-                elif status != "success" and "sha256:" not in status:
+                elif not step.total and status != "success" and "sha256:" not in status:
                     click.echo(one_line(status), err=True)
             if bar:
                 bar.update(max(0, step.completed - bar.pos))

@@ -1,20 +1,21 @@
 """Real servers for the tests marked `real`, set up by Lessy's own code and kept between runs."""
 
 import asyncio
+import inspect
 import os
 import re
 import socket
 import subprocess
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx
 import platformdirs
 
-from lessy_tui.backends import local
+from lessy_tui.backends import chatml, importing, local
 from lessy_tui.backends.connect import connected
-from lessy_tui.backends.importing import import_model
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.config import BackendConfig
 
@@ -33,12 +34,17 @@ async def import_missing(real):
         real.chat_model: "HuggingFaceTB/SmolLM2-135M-Instruct",
         real.embedding_model: "sentence-transformers/all-MiniLM-L6-v2",
     }
+    # Models that an earlier version of the import code made would prove nothing about this one.
+    stamp = CACHE / f"imported-{zlib.crc32((inspect.getsource(importing) + inspect.getsource(chatml)).encode()):x}"
     async with connected(BackendConfig(url=real.url)) as server:
-        present = await server.models()
+        present = await server.models() if stamp.exists() else []
         for name, source in sources.items():
             if not any(same_model(name, model.name) for model in present):
-                async for _ in import_model(server, source, name):
+                async for _ in importing.import_model(server, source, name):
                     pass
+    for old in CACHE.glob("imported-*"):
+        old.unlink()
+    stamp.touch()
 
 
 @contextmanager
