@@ -49,9 +49,10 @@ class Embedder:
             (prefixes for family, prefixes in _PREFIXES.items() if family in model.lower()), ("", "")
         )
 
-    async def query(self, text: str) -> Vectors:
-        rows = await self._server.embed(self.model, [self._for_query + text])
-        return unit(np.array(rows[0], np.float32))
+    async def queries(self, texts: list[str]) -> Vectors:
+        distinct = list(dict.fromkeys(texts))
+        rows = await self._server.embed(self.model, [self._for_query + text for text in distinct])
+        return unit(np.array([rows[distinct.index(text)] for text in texts], np.float32))
 
     async def passages(self, texts: list[str]) -> list[Vectors]:
         if not texts:

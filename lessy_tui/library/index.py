@@ -49,18 +49,18 @@ class Index:
         self._place = server or self._folder
         self._location = shown(server) if server else "embedded"
 
-    def nearest(self, query: Vectors, count: int) -> list[int]:
-        """The passages that own the `count` nearest windows."""
+    def nearest(self, queries: Vectors, count: int) -> list[int]:
+        """The passages that own the `count` nearest windows of any query."""
         collection = self._collection()
         try:
             with explained(self._place):
-                ids = collection.query(query[None], n_results=count, include=[])["ids"][0]
+                found = collection.query(queries, n_results=count, include=[])["ids"]
         except ChromaFailed:
             self._close()
             if self._place == self._folder:
                 self._distrust()
             raise
-        return list(dict.fromkeys(int(each.partition(".")[0]) for each in ids))
+        return list(dict.fromkeys(int(each.partition(".")[0]) for ids in found for each in ids))
 
     def change(self, add: list[Book], drop: list[Book]) -> None:
         """Makes `add` ready and deletes `drop`, all or nothing."""

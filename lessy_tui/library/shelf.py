@@ -69,6 +69,9 @@ class Shelf:
     def unfinished(self) -> list[Book]:
         return self._books("NOT ready")
 
+    def books_of_at_least(self, passages: int) -> list[Book]:
+        return self._books("ready AND last - first + 1 >= ?", passages)
+
     def books_from(self, origin: str) -> list[Book]:
         return self._books("origin = ?", origin)
 
