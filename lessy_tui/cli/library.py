@@ -17,6 +17,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.library.database import collection_names
 from lessy_tui.library.naming import find_books
 from lessy_tui.library.records import DEFAULT_COLLECTION, Passage, parse_ref
+from lessy_tui.library.reports import Report
 from lessy_tui.library.shelf import EmptyLibrary, open_shelf
 from lessy_tui.text import one_line, printable
 
@@ -47,7 +48,9 @@ def add(targets: tuple[str, ...], language: str, collection: str, yes: bool) -> 
     from lessy_tui.library import indexing
 
     with Reporter() as report:
-        _with_embedder(collection, yes, lambda config: indexing.add(config, collection, [*targets], report, language))
+        _with_embedder(
+            collection, yes, report, lambda config: indexing.add(config, collection, [*targets], report, language)
+        )
 
 
 @command.command("import")
@@ -63,7 +66,9 @@ def import_(source: str, name: str | None, collection: str, yes: bool) -> None:
     from lessy_tui.library.importing import import_collection
 
     with Reporter() as report:
-        _with_embedder(collection, yes, lambda config: import_collection(config, collection, source, name, report))
+        _with_embedder(
+            collection, yes, report, lambda config: import_collection(config, collection, source, name, report)
+        )
 
 
 @command.command()
@@ -76,7 +81,7 @@ def reindex(collection: str, yes: bool) -> None:
     with open_shelf(collection) as shelf:
         shelf.some_books()
     with Reporter() as report:
-        _with_embedder(collection, yes, lambda config: indexing.reindex(config, collection, report))
+        _with_embedder(collection, yes, report, lambda config: indexing.reindex(config, collection, report))
 
 
 @command.command()
@@ -94,9 +99,10 @@ def search(query: tuple[str, ...], source: str | None, limit: int, as_json: bool
         within = find_books(shelf.books(), source) if source else None
     from lessy_tui.library.search import search
 
-    for hit in _with_embedder(
-        collection, yes, lambda config: search(config, collection, " ".join(query), limit, within)
-    ):
+    text = " ".join(query)
+    with Reporter(quiet=True) as report:
+        hits = _with_embedder(collection, yes, report, lambda config: search(config, collection, text, limit, within))
+    for hit in hits:
         _print(hit.passage, as_json, score=round(hit.score, 4))
 
 
@@ -129,7 +135,7 @@ def list_books(collection: str | None, as_json: bool) -> None:
                 click.echo(json.dumps(about | {"origin": book.origin, "collection": name, "embedder": embedder}))
         elif books:
             click.echo(one_line(f"{name} (embedded with {embedder})"))
-            rows = (f"{book.size:>7,} passages  {one_line(book.label)}  [{one_line(book.name)}]" for book in books)
+            rows = (f"{book.extent:>16}  {one_line(book.label)}  [{one_line(book.name)}]" for book in books)
             click.echo("\n".join(rows))
     if empty:
         click.echo(printable(str(EmptyLibrary(collection or DEFAULT_COLLECTION))), err=True)
@@ -176,34 +182,13 @@ def _print(passage: Passage, as_json: bool, **more: float) -> None:
     click.echo()
 
 
-def _with_embedder(collection: str, yes: bool, job: Callable[[Config], Awaitable[T]]) -> T:
-    """Runs `job` on a server, after offering to mend what is wrong with its embedder."""
-    from lessy_tui.backends.connect import connected
-    from lessy_tui.backends.server import ModelMissing
+def _with_embedder(collection: str, yes: bool, report: Report, job: Callable[[Config], Awaitable[T]]) -> T:
+    """Runs `job` on a server, with an offer to mend what is wrong with its embedder."""
     from lessy_tui.cli.first_run import agreed, ready_server
-    from lessy_tui.cli.progress import show_progress
-    from lessy_tui.library.embedder import OtherEmbedder
+    from lessy_tui.library.remedies import with_remedies
 
-    async def run(config: Config) -> T:
-        model = config.embedding_model
-        try:
-            return await job(config)
-        except ModelMissing as missing:
-            fix = f"{missing} Or add --yes to pull it now, or set embedding_model in config.yaml."
-            if config.backend.kind != "ollama" or not agreed(
-                f"The embedder {model} is not installed. Pull it?", yes, fix
-            ):
-                raise
-            async with connected(config.backend) as server:
-                await show_progress(server.pull(model))
-        except OtherEmbedder as other:
-            from lessy_tui.library.indexing import reindex
-
-            if not agreed(printable(f"{other.cause} Re-index it now?"), yes, str(other)):
-                raise
-            with Reporter(quiet=True) as report:
-                await reindex(config, collection, report)
-        return await job(config)
+    async def agree(question: str, problem: LessyError) -> bool:
+        return agreed(question, yes, f"{problem}\nWith --yes, Lessy would do that now and go on.")
 
     with ready_server(load_config(), yes=yes, chat=False) as config:
-        return asyncio.run(run(config))
+        return asyncio.run(with_remedies(config, collection, lambda: job(config), agree, report))

@@ -51,19 +51,20 @@ def explained(place: Path | str) -> Iterator[None]:
 def open_client(place: Path | str) -> "Client":
     import chromadb
     import httpx
+    from chromadb.config import Settings
 
     # Chroma would otherwise obey a `.env` file in the folder that Lessy happens to start in.
     options: dict[str, Any] = {"anonymized_telemetry": False, "_env_file": None}
     client: Any
     with explained(place):
         if isinstance(place, Path):
-            client = chromadb.PersistentClient(place, chromadb.Settings(**options))
+            client = chromadb.PersistentClient(place, Settings(**options))
         else:
             url = _with_scheme(place).rstrip("/")
             # Its client has no timeout, and talks to the server before one can be set.
             trust = ssl.create_default_context() if url.startswith("https") else False
             httpx.get(f"{url}/api/v2/heartbeat", timeout=_ANSWER_SECONDS, verify=trust).raise_for_status()
-            client = chromadb.HttpClient(f"{url}/api/v2", settings=chromadb.Settings(**options))
+            client = chromadb.HttpClient(f"{url}/api/v2", settings=Settings(**options))
             client._server._session.timeout = _WORK_SECONDS
     opened: Client = client
     return opened

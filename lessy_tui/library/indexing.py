@@ -56,7 +56,7 @@ class Indexer:
         await self._embed(ready_books(), collect)
         await on_shelf(self.collection, _switch, self.config, self.maker)
         for book in books:
-            self.report(Outcome(book.name, "reindexed", _summary(book)))
+            self.report(Outcome(book.name, "reindexed", f"{book.label}; {book.extent}"))
 
     async def _publish(self, books: list[Book]) -> None:
         for outcome in await on_shelf(self.collection, _make_ready, self.config, books):
@@ -175,8 +175,7 @@ def _make_ready(shelf: Shelf, config: Config, books: list[Book]) -> list[Outcome
         books = [book for book in shelf.books_by_id(book.id for book in books) if not book.ready]
         older = {old.origin: old for book in books for old in shelf.books_from(book.origin) if old.ready}
         index.change(books, list(older.values()))
-    return [Outcome(book.name, "replaced" if book.origin in older else "added", _summary(book)) for book in books]
-
-
-def _summary(book: Book) -> str:
-    return f"{book.label}; {book.size:,} passage{'s' * (book.size != 1)}"
+    return [
+        Outcome(book.name, "replaced" if book.origin in older else "added", f"{book.label}; {book.extent}")
+        for book in books
+    ]

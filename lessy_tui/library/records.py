@@ -25,6 +25,10 @@ class Book:
         return self.last - self.first + 1
 
     @property
+    def extent(self) -> str:
+        return f"{self.size:,} passage{'s' * (self.size != 1)}"
+
+    @property
     def label(self) -> str:
         return f"{self.title}, by {self.author}" if self.author else self.title
 

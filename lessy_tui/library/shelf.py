@@ -106,13 +106,15 @@ class Shelf:
         pattern = "%".join(["", *re.findall(r"[^\W_]+", phrase)[:8], ""])
         return (row[0] for row in self.db.execute("SELECT text FROM passages WHERE text LIKE ?", [pattern]))
 
-    def chapter_starts(self, book: Book) -> list[int]:
+    def chapter_starts(self, book: Book) -> list[Passage]:
+        """The first passage of each chapter, or in a book with no chapters of each page."""
         rows = self.db.execute(
-            "SELECT id FROM (SELECT id, chapter, lag(chapter) OVER (ORDER BY id) AS before FROM passages"
-            " WHERE id BETWEEN ? AND ?) WHERE chapter IS NOT before",
+            "SELECT id FROM (SELECT id, place, lag(place) OVER (ORDER BY id) AS before FROM"
+            " (SELECT id, coalesce(nullif(chapter, ''), page) AS place FROM passages WHERE id BETWEEN ? AND ?)"
+            ") WHERE place IS NOT before",
             (book.first, book.last),
         )
-        return [row[0] for row in rows]
+        return self.passages(row[0] for row in rows)
 
     def stage(self, origin: str, name: str, title: str, author: str, digest: str, chunks: Iterable[Chunk]) -> Book:
         rows = [(c.chapter, c.page, c.last_page, text_hash(c.text), " ".join(terms(c.text)), c.text) for c in chunks]
