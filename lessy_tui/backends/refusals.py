@@ -89,5 +89,6 @@ def refusal(status: int, text: str, model: str, url: str) -> BackendError:
         ((kind, message) for pattern, kind, message in _ROWS if re.search(pattern, line, re.IGNORECASE)),
         (BackendError, _OTHER),
     )
-    said = one_line(text, 300).rstrip(".") or f"HTTP {status}"
+    text = re.split(r"(?i)<!doctype|<html", text, maxsplit=1)[0]  # A proxy's error page says no more than its status.
+    said = one_line(text, 300).rstrip(".: ") or f"HTTP {status}"
     return kind(message.format(status=status, text=said, model=model or "the model", url=url))
