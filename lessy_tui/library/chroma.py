@@ -38,9 +38,10 @@ def explained(place: Path | str) -> Iterator[None]:
     """Around calls to Chroma only: its client raises plain `Exception` and `ValueError` too."""
     try:
         yield
-    except LessyError:
-        raise
-    except Exception as error:
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # From its Rust half. The class cannot be imported.
+        if isinstance(error, LessyError) or not (is_panic or isinstance(error, Exception)):
+            raise
         cause = one_line(str(error).replace(str(place), shown(place))) or type(error).__name__
         advice = (
             "" if isinstance(place, Path) else " Check that the server runs, as with `chroma run`, at that address."
@@ -51,6 +52,7 @@ def explained(place: Path | str) -> Iterator[None]:
 def open_client(place: Path | str) -> "Client":
     import chromadb
     import httpx
+    from chromadb.api.shared_system_client import SharedSystemClient
     from chromadb.config import Settings
 
     # Chroma would otherwise obey a `.env` file in the folder that Lessy happens to start in.
@@ -58,7 +60,11 @@ def open_client(place: Path | str) -> "Client":
     client: Any
     with explained(place):
         if isinstance(place, Path):
-            client = chromadb.PersistentClient(place, Settings(**options))
+            try:
+                client = chromadb.PersistentClient(place, Settings(**options))
+            except BaseException:
+                SharedSystemClient._identifier_to_system.pop(str(place), None)  # Or no later try could succeed.
+                raise
         else:
             url = _with_scheme(place).rstrip("/")
             # Its client has no timeout, and talks to the server before one can be set.

@@ -13,19 +13,9 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.backend import ContextOverflow
 from lessy_tui.library import vectors
 from lessy_tui.library.chunk import windows
+from lessy_tui.library.prompts import for_passage, for_query
 from lessy_tui.library.shelf import on_shelf
 from lessy_tui.library.vectors import Maker, Vectors, unit
-
-_RETRIEVE = "Represent this sentence for searching relevant passages: "
-_PREFIXES = {
-    "nomic-embed-text": ("search_query: ", "search_document: "),
-    "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
-    "mxbai-embed": (_RETRIEVE, ""),
-    "arctic-embed2": ("query: ", ""),
-    "arctic-embed": (_RETRIEVE, ""),
-    "e5-": ("query: ", "passage: "),
-}
-"""What each family was trained to see before a query and before a document."""
 
 _SAME_VECTOR = 0.99
 
@@ -45,13 +35,10 @@ class OtherEmbedder(LessyError):
 class Embedder:
     def __init__(self, server: Server, model: str) -> None:
         self._server, self.model = server, model
-        self._for_query, self._for_document = next(
-            (prefixes for family, prefixes in _PREFIXES.items() if family in model.lower()), ("", "")
-        )
 
     async def queries(self, texts: list[str]) -> Vectors:
         distinct = list(dict.fromkeys(texts))
-        rows = await self._server.embed(self.model, [self._for_query + text for text in distinct])
+        rows = await self._server.embed(self.model, [for_query(self.model, text) for text in distinct])
         return unit(np.array([rows[distinct.index(text)] for text in texts], np.float32))
 
     async def passages(self, texts: list[str]) -> list[Vectors]:
@@ -64,7 +51,7 @@ class Embedder:
     async def _whole(self, texts: list[str]) -> Vectors:
         """No text loses its end: one that is over the model's limit gets the mean of its halves."""
         try:
-            rows = await self._server.embed(self.model, [self._for_document + text for text in texts], truncate=False)
+            rows = await self._server.embed(self.model, [for_passage(self.model, t) for t in texts], truncate=False)
         except ContextOverflow:
             if len(texts) > 1:
                 middle = len(texts) // 2

@@ -1,7 +1,8 @@
 """Running heads, running feet and page numbers: what the printer added to the author's text."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import pairwise
 
 from lessy_tui.library.headings import heading_level
 
@@ -70,30 +71,41 @@ def _shape(line: str) -> str:
 
 
 def strip_interruptions(lines: list[str]) -> list[str]:
-    """For text that does not mark its pages: drops short lines that recur and keep cutting sentences in two."""
+    """For text that does not mark its pages: drops short lines that recur, if they cut sentences or count pages."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
-    shapes = {
-        index: _shape(_NUMBER.sub("", line))
-        for index in filled
-        if len(line := lines[index].strip()) <= _LONGEST
-        and (line[0].isupper() or _NUMBER.search(line[:2]))
-        and not (index and lines[index - 1].strip() and "".join(lines[index + 1 : index + 2]).strip())
-        and (line.isdecimal() or not heading_level(line))
-    }
-    counts = Counter(shapes.values())
-    suspects = {index: shape for index, shape in shapes.items() if counts[shape] >= 3}
-    labels = {index for index in filled if _PAGE_LABEL.fullmatch(lines[index].strip())}
-
-    cuts: Counter[str] = Counter()
-    before = ""
-    between: list[str] = []
+    alike: defaultdict[str, list[int]] = defaultdict(list)
     for index in filled:
         line = lines[index].strip()
-        if index in suspects:
-            between.append(suspects[index])
-        elif index not in labels:
-            if len(between) <= 3 and len(before) > 30 and not SENTENCE_END.search(before) and line[0].islower():
-                cuts.update(between)
-            before, between = line, []
-    drop = labels | {index for index, shape in suspects.items() if cuts[shape] * 4 >= counts[shape]}
+        set_off = not (index and lines[index - 1].strip() and "".join(lines[index + 1 : index + 2]).strip())
+        may_be_head = (line[0].isupper() or _NUMBER.search(line[:2])) and (line.isdecimal() or not heading_level(line))
+        if set_off and len(line) <= _LONGEST and may_be_head:
+            alike[_shape(_NUMBER.sub("", line))].append(index)
+    groups = [group for group in alike.values() if len(group) >= 3]
+    suspects = {index for group in groups for index in group}
+    drop = {index for index in filled if _PAGE_LABEL.fullmatch(lines[index].strip())}
+
+    cutting: set[int] = set()
+    prose = (place for place, index in enumerate(filled) if index not in suspects and index not in drop)
+    for before, after in pairwise(prose):
+        last, line = lines[filled[before]].strip(), lines[filled[after]].strip()
+        if 1 < after - before <= 4 and len(last) > 30 and not SENTENCE_END.search(last) and line[0].islower():
+            cutting.update(filled[before + 1 : after])
+    for group in groups:
+        if 4 * len(cutting.intersection(group)) >= len(group) or _counts_pages(lines, group):
+            drop.update(group)
+    beside = {near for pair in pairwise(filled) if drop.intersection(pair) for near in pair}
+    drop.update(index for group in groups if 2 * len(beside.intersection(group)) > len(group) for index in group)
     return [line for index, line in enumerate(lines) if index not in drop]
+
+
+def _counts_pages(lines: list[str], group: list[int]) -> bool:
+    """Whether these lines carry rising numbers, a page or two apart, that are not those of sections."""
+    found = [re.fullmatch(r"(\d{1,4})(?: +[^\da-z]+)?|[^\da-z]+ (\d{1,4})", lines[index].strip()) for index in group]
+    numbers = [int(match[1] or match[2]) for match in found if match]
+    if len(numbers) < len(group):
+        return False
+    steps = [
+        0 < next_number - number <= 2 and 200 < sum(map(len, lines[start:end])) / (next_number - number) < 5000
+        for (number, next_number), (start, end) in zip(pairwise(numbers), pairwise(group), strict=True)
+    ]
+    return sum(steps) >= 0.7 * len(steps) and (numbers[0] > 1 or len(lines[group[0]].split()) > 2 or len(group) > 20)

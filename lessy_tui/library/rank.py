@@ -24,6 +24,7 @@ class Weights:
     single_words: float = 0.25
     keywords: float = 0.9
     next_door: float = 0.6
+    all_words: float = 2.0
     word_pairs: float = 2.5
     cast: float = 1.1
     subject: float = 0.65
@@ -31,6 +32,7 @@ class Weights:
     feedback: float = 0.4
     agreement: float = 0.15
     lone: float = 0.35
+    most_drag: float = 2.0
 
 
 @dataclass(frozen=True)
@@ -65,21 +67,23 @@ def _meaning(found: Candidates, whole: Vectors, asked: Vectors, weights: Weights
 
 
 def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
-    """BM25, in which a term in the passage before or after counts for part, and terms side by side for more."""
+    """BM25, in which a term in the passage before or after counts for part, plus having all terms and in order."""
     ids = np.array([passage.id for passage in found.passages])
     before = np.maximum(ids - 1, [passage.book.first for passage in found.passages])
     after = np.minimum(ids + 1, [passage.book.last for passage in found.passages])
     damping = 1.2 * (0.25 + 0.75 * np.array([len(each) for each in found.terms]) / found.mean_length)
     spaced = [f" {'  '.join(each)} " for each in found.terms]
-    bm25, pairs = np.zeros(len(ids)), np.zeros(len(ids))
+    bm25, covered, pairs = np.zeros((3, len(ids)))
     for term, rarity in query.rarity.items():
         counts = np.array([text.count(f" {term} ") for text in spaced])
+        covered += rarity / sum(query.rarity.values()) * (counts > 0)
         nearby = np.isin([before, after], query.holders.get(term, [])).any(axis=0)
         bm25 += rarity * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
     for one, other in set(pairwise(terms(query.text))):
         if rarity := min(query.rarity.get(one, 0), query.rarity.get(other, 0)):
             pairs += rarity / sum(query.rarity.values()) * np.array([f" {one}  {other} " in text for text in spaced])
-    return weights.keywords * _standard(bm25) + weights.word_pairs * pairs
+    scores: Scores = weights.keywords * _standard(bm25) + weights.all_words * covered**3 + weights.word_pairs * pairs
+    return scores
 
 
 def _book(found: Candidates, query: Query, weights: Weights) -> Scores:
@@ -113,8 +117,9 @@ def _by_likeness(found: Candidates, whole: Vectors, scores: Scores, weights: Wei
     # A short document has no passages around it to go by, so it leans on its like the more.
     alone = weights.lone / np.array([passage.book.size for passage in found.passages]) ** 0.5
     scores = scores + (weights.feedback + alone) * _standard(np.exp((scores[best] - scores.max()) / 2) @ likeness[best])
-    lean = weights.agreement + alone
-    leaned: Scores = (1 - lean) * scores + lean * (pull * scores[nearest]).sum(axis=1) / pull.sum(axis=1)
+    gap = (pull * scores[nearest]).sum(axis=1) / pull.sum(axis=1) - scores
+    # Bounded, so that the one passage with a rare word is not dragged down by look-alikes that lack it.
+    leaned: Scores = scores + (weights.agreement + alone) * np.maximum(gap, -weights.most_drag)
     return leaned
 
 

@@ -55,7 +55,7 @@ def _read_format(data: bytes, suffix: str, reading: Reading) -> Document:
     if len(data) > MAX_TEXT_BYTES:
         raise LessyError(f"It has more than {MAX_TEXT_BYTES // 1024**2} MB of text, which is the limit.")
 
-    text = decode(data)
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     if suffix in _MARKDOWN or suffix in _HTML or re.match(r"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype )?html", text):
         from lessy_tui.library.formats import markup
 

@@ -15,7 +15,6 @@ _ITALIC_MARK = re.compile(r"(?<![^\W_])_(?!_)|(?<!_)_(?![^\W_])")
 
 
 def read_plain(text: str) -> Document:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     title = author = ""
     if start := GUTENBERG_START.search(text):
         header, text = text[: start.start()], text[start.end() :]

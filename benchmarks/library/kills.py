@@ -1,0 +1,62 @@
+"""Kills `lessy library add` at random moments, and checks what is left."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+
+import click
+import numpy as np
+
+from benchmarks.library.common import LESSY, scratch
+from lessy_tui.library import vectors
+from lessy_tui.library.index import open_index
+from lessy_tui.library.shelf import open_shelf
+from tests.support.books import prose
+from tests.support.scripted import ScriptedOllama
+
+_BOOKS = 12
+
+
+@click.command()
+@click.option("--count", default=70)
+def kills(count: int) -> None:
+    """Each round rewrites every book, so a kill lands among additions and replacements. POSIX only."""
+    os.environ["OLLAMA_HOST"] = ScriptedOllama().url
+    folder, chance, mid_write, busy = scratch("shelf"), random.Random(1), 0, 0.0
+    for edition in range(count + 1):
+        for number in range(_BOOKS):
+            text = prose(f"{edition} {number}", 12).replace("\n", f" Edition{edition}.\n", 1) + f" Edition{edition}."
+            (folder / f"{number}.txt").write_text(text)
+        with subprocess.Popen([*LESSY, "add", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as adding:
+            reported = [adding.stdout.readline()]
+            start = time.perf_counter()
+            if edition:
+                time.sleep(chance.uniform(0, busy))
+                adding.send_signal(chance.choice([signal.SIGKILL, signal.SIGHUP]))
+            for line in adding.stdout:
+                reported.append(line)
+                busy = busy if edition else time.perf_counter() - start
+        mid_write += _check({line.split()[1].decode() for line in reported}, edition)
+    print(
+        f"{count} kills, {mid_write} of them during a write to Chroma: nothing reported was lost, no book was partial"
+    )
+
+
+def _check(reported: set[str], edition: int) -> bool:
+    with open_shelf("books") as shelf, open_index(shelf, None) as index:
+        state, books = shelf.state(), shelf.books()
+        assert sorted(book.name for book in books) == sorted(f"{number}.txt" for number in range(_BOOKS))
+        every = set()
+        for book in books:
+            passages = shelf.passages(range(book.first, book.last + 1))
+            mark = passages[-1].text.split()[-1]
+            assert len(passages) == book.size and mark in passages[0].text
+            assert book.name not in reported or mark == f"Edition{edition}."
+            every |= {passage.id for passage in passages}
+        assert {passage for passage, _ in vectors.of_books(shelf, state.embedder, books)} == every
+        assert set(index.nearest(np.ones((1, 256), "f4"), 5000)) == every
+        shelf.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        shelf.db.rollback()
+        return not state.indexed_in

@@ -1,0 +1,111 @@
+import subprocess
+import sys
+
+import pytest
+
+from lessy_tui.config_file import load_config
+from lessy_tui.harness.modules import Module
+from lessy_tui.harness.quotes import occurs, quotations
+from lessy_tui.harness.tool import ToolContext, ToolError
+from lessy_tui.library.query import understand
+from lessy_tui.library.shelf import open_shelf
+from lessy_tui.tools import library as tools
+from tests.support.books import prose
+
+REAL = "asked, with great courtesy, whether he might dry his boots"
+FALSE = "the sea gives back nothing that it takes"
+
+
+async def run(tool, collection="books", **arguments):
+    return await tool.run(ToolContext(load_config(), Module(name="M", collection=collection), None, None), arguments)
+
+
+async def test_search_cites_and_get_reads_on(filled):
+    found = await run(tools.local_document_search, query="drying boots", source="lighthouse")
+    passage = found.sources[0].ref.rpartition("/")[2]
+    assert found.text.startswith(f"## The lighthouse, Chapter 2: The Visitor (id {passage})\n")
+    assert "pears" not in found.text
+    for name in (passage, f"id {passage}", found.sources[0].ref):
+        around = await run(tools.local_document_get, id=name)
+        assert around.sources == found.sources[::-1]
+    assert "The lighthouse (the_lighthouse.txt" in (await run(tools.local_document_sources)).text
+    with pytest.raises(ToolError, match="no passage 99"):
+        await run(tools.local_document_get, id="99")
+    with pytest.raises(ToolError, match="reads the collection `garden`"):
+        await run(tools.local_document_get, "garden", id=found.sources[0].ref)
+
+
+async def test_an_unknown_source_is_said_first(filled):
+    found = await run(tools.local_document_search, query="boots", source="Moby Dick")
+    assert found.text.startswith('The library has no book called "Moby Dick".')
+
+
+async def test_an_empty_library_says_how_to_fill_it(home):
+    for tool, arguments in ((tools.local_document_search, {"query": "x"}), (tools.local_document_sources, {})):
+        with pytest.raises(ToolError) as error:
+            await run(tool, **arguments)
+        assert "lessy library add" in error.value.brief
+    assert not (home / "data").exists()
+
+
+async def test_only_invented_quotations_are_marked(filled):
+    answer = (
+        f'The lighthouse has it that he "{REAL}". The author writes: "{FALSE}". One page reads "from a web page today".'
+    )
+    module = Module(name="M")
+    assert await tools.unverified_quotes(load_config(), module, answer, ["From a web page, today."]) == [FALSE]
+
+
+def test_a_books_cast_is_kept_out_of_the_question(library, tmp_path):
+    (tmp_path / "saga.txt").write_text(prose(1, 60).replace(".\n", ", said Ingrid by the boat.\n") + " So did Zed.")
+    library("add", tmp_path)
+    with open_shelf("books") as shelf:
+        assert understand(shelf, "ingrid sinks Zed's boat").nameless == "someone sinks Zed's boat"
+        assert understand(shelf, "Ingrid").nameless == "Ingrid"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'As Stoker writes, "{}".',
+        "In *Dracula* we find “{}”.",
+        "As Van Helsing warns, '{}'.",
+        '"{}" — Bram Stoker',
+        'It is so: "{}" (Chapter 3).',
+        "The novel says:\n\n> {}",
+        "From Dracula:\n> *{}*",
+        "> {}\n> — Bram Stoker",
+        '> "{}"\n\n— *Dracula*',
+    ],
+)
+def test_attributed_quotations_are_found(text):
+    assert quotations(text.format(FALSE), ["Dracula"]) == [FALSE]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'The innkeeper leans over. "{}," she says.',
+        "## Chapter 1\n\n> {}",
+        'Stoker writes of "the blood".',
+        'The source is:\n```\nprint("{}")\n```',
+        "Dracula's guest didn't know that {} of the hosts' things.",
+        'Chapter 2 of "The Strange Case of the Rock" is short.',
+    ],
+)
+def test_dialogue_code_and_titles_are_not_quotations(text):
+    assert quotations(text.format(FALSE), ["Dracula", "The Strange Case of the Rock"]) == []
+
+
+def test_a_quotation_may_differ_in_form_but_not_in_words():
+    text = "Listen--the keeper’s lamp is out,\nand the _boats_ are lost to-night. 灯塔守护者点亮了灯。"
+    assert occurs("[l]isten — the keeper's lamp ... the boats are lost tonight", text)
+    assert occurs("守护者点亮", text)
+    assert not occurs("the keeper's lamp is lit", text)
+    assert not occurs("the boats are lost … the keeper's lamp", text)
+    assert not occurs("...", text)
+
+
+def test_the_tools_load_without_chroma_or_numpy():
+    code = "import sys, lessy_tui.tools.library, lessy_tui.cli.library; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
