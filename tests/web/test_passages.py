@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lessy_tui.harness.passages import GAP, rank, select, split, terms
 
-NOUNS = [
+NOUNS = ["harbour", "mill", "archive", "council", "river", "bridge", "market", "tower", "garden", "school", "ferry"]
     "harbour",
     "mill",
     "archive",
@@ -59,7 +59,7 @@ CHATTER = [
     for text in sentences(1200)
 ]
 SECTIONS = [
-    f"## {name}\n\n{paragraphs(1, index)[0]}\n\n{paragraphs(1, index + 900)[0]}\n\nThe lighthouse is {height} feet tall."
+    f"## {name}\n\n{paragraphs(1, index)[0]}\n\n{paragraphs(1, -index)[0]}\n\nThe lighthouse is {height} feet tall."
     for index, (name, height) in enumerate((record["name"], record["height"]) for record in RECORDS[1500:1800])
 ]
 PAGES = {

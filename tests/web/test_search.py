@@ -1,0 +1,118 @@
+import json
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import ddgs
+import pytest
+from ddgs.exceptions import DDGSException
+
+from lessy_tui.harness.tool import ToolError
+from lessy_tui.tools.search_results import short_query
+from lessy_tui.tools.web_search import web_search
+
+HITS = [
+    {"title": f"Lighthouse {n}", "url": f"https://site{n}.test/", "content": f"A lighthouse, number {n}. " * 20}
+    for n in range(12)
+]
+HITS[8] = {"title": "<b>Velmora</b> light", "url": "https://v.test/?utm_source=x", "content": "The Velmora lighthouse."}
+QUERY = {"query": "Velmora lighthouse height"}
+
+
+async def test_a_few_ranked_results_and_all_leads(site, context):
+    copies = [HITS[0] | {"url": "http://www.site0.test"}, HITS[1] | {"url": "https://mirror.test/"}, {"url": None}]
+    site.add("/search", json.dumps({"results": HITS[:9] + copies + HITS[9:]}))
+    output = await web_search.run(ctx := context(web={"searxng_url": site.url}), QUERY)
+    urls = [lead.arguments["url"] for lead in output.leads]
+    assert urls == ["https://v.test/", *(f"https://site{n}.test/" for n in (0, 1, 2, 3, 4, 5, 6, 7, 9))]
+    assert "1. Velmora light <https://v.test/>" in output.text and len(output.text) < 1300
+    assert ctx.state["asked"] == output.sources == []
+    assert (await web_search.run(ctx, QUERY | {"max_results": 8})).text.count("<https") == 8
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "fix"),
+    [
+        ("Forbidden", 403, "search.formats"),
+        ("Slow down", 429, "server.limiter"),
+        ('{"results": [], "unresponsive_engines": [["bing", "timeout"]]}', 200, "bing: timeout"),
+        ("<html>", 200, "web.searxng_url"),
+        ("", 500, "web.searxng_url"),
+    ],
+)
+async def test_failures_name_the_fix(site, context, body, status, fix):
+    site.add("/search", body, status=status)
+    with pytest.raises(ToolError, match=fix):
+        await web_search.run(context(web={"searxng_url": site.url}), QUERY)
+
+
+async def test_an_outside_engine_is_asked_only_after_a_yes(context, monkeypatch):
+    sent = []
+
+    class Engine:
+        def text(self, query, max_results):
+            sent.append(query)
+            if query != QUERY["query"]:
+                raise DDGSException(query)
+            return [{"title": "Velmora", "href": "https://v.test/", "body": "Tall."}]
+
+    monkeypatch.setattr(ddgs, "DDGS", Engine)
+    with pytest.raises(ToolError, match="not approved"):
+        await web_search.run(ctx := context(yes=False), QUERY)
+    assert sent == [] and ctx.state["asked"][0].key
+    assert "https://v.test/" in (await web_search.run(context(), QUERY)).text
+    assert (await web_search.run(context(), {"query": "No results found."})).leads == []
+    with pytest.raises(ToolError, match="rate limit"):
+        await web_search.run(context(), {"query": "rate limit"})
+
+
+def test_a_pasted_message_is_cut_to_its_question():
+    message = (
+        "Dear all,\n" + "my salary is private and so is this line.\n" * 30 + "How tall is the old Velmora lighthouse?"
+    )
+    assert short_query(message) == "tall old Velmora lighthouse"
+    assert short_query('!!g "the who" site:a.test') == 'g "the who" site:a.test'
+
+
+@pytest.mark.skipif(not shutil.which("searx-run"), reason="needs searx, as Debian packages it")
+async def test_a_real_searx_with_an_offline_engine(context, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "pages.db")) as database, database:
+        database.execute("CREATE TABLE pages (title, url, content)")
+        database.executemany("INSERT INTO pages VALUES (:title, :url, :content)", HITS)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    engine = {
+        "name": "pages",
+        "engine": "sqlite",
+        "shortcut": "p",
+        "timeout": 20,
+        "database": str(tmp_path / "pages.db"),
+    }
+    settings = {
+        "general": {"debug": False, "instance_name": "test"},
+        "brand": {},
+        "search": {"safe_search": 0, "autocomplete": "", "default_lang": "", "ban_time_on_fail": 0},
+        "server": {"port": port, "bind_address": "127.0.0.1", "secret_key": "test", "base_url": False},
+        "ui": {"static_path": "", "templates_path": "", "default_theme": "oscar", "default_locale": ""},
+        "outgoing": {"request_timeout": 20},
+        "engines": [engine | {"query_str": "SELECT * FROM pages WHERE :query != ''"}],
+        "locales": {"en": "English"},
+        "doi_resolvers": {"none": "https://doi.test/"},
+        "default_doi_resolver": "none",
+    }
+    (tmp_path / "settings.yml").write_text(json.dumps(settings))
+    environment = os.environ | {"SEARX_SETTINGS_PATH": str(tmp_path / "settings.yml"), "PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(["searx-run"], env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as searx:
+        try:
+            log = b""
+            while b"Running on" not in log and (line := searx.stdout.readline()):
+                log += line
+            assert searx.poll() is None and b"Running on" in log, log.decode()
+            output = await web_search.run(context(web={"searxng_url": f"http://127.0.0.1:{port}"}), QUERY)
+        finally:
+            searx.kill()
+    assert output.leads[0].arguments == {"url": "https://v.test/"}
+    assert len(output.leads) == 10
