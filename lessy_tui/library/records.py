@@ -44,7 +44,8 @@ class Passage:
 
     @property
     def place(self) -> str:
-        chapter = f"Chapter {self.chapter}" if re.match(r"(\d+|[IVXLC]+)(:|$)", self.chapter) else self.chapter
+        chapter = re.sub(r"^(?:CHAPTER |(?=(?:\d+|[IVXLC]+)(?::|$)))", "Chapter ", self.chapter)
+        chapter = re.sub(r"^(Chapter \w+): [A-Z.'’ ]{8,}[^›]*$", r"\1", chapter)  # A title in capitals is only noise.
         pages = f"page {self.page}" if self.page == self.last_page else f"pages {self.page}–{self.last_page}"
         parts = [part for part in (chapter, pages if self.page else "") if part]
         return ", ".join(parts) or (f"passage {self.id - self.book.first + 1}" if self.book.size > 1 else "")
