@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ PASSAGE_SIZE = 1500
 WINDOW_SIZE = 500
 
 _SENTENCE = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|Ms))(?<!\bMrs)[.!?]+[\"'”’»)\]]*[ \f]+(?=[\W\d]|[^\Wa-z])|[。！？]+[」”]?| \. |\n\n"
+    r"[.!?](?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms).)(?<!\bMrs.)[\"'”’»)\]]*+[ \f]++(?![a-z])|[。！？]+[」”]?| \. |\n\n"
 )
 _WIDE = re.compile(r"[\u2e80-\ud7af]")
 
@@ -99,8 +98,6 @@ def _sentences(text: str, longest: int) -> Iterator[str]:
         sentence, start = text[start:end], end
         if size(sentence) > longest:
             width = max(1, len(sentence) // math.ceil(size(sentence) / longest * 1.1))
-            yield from textwrap.wrap(
-                sentence, width, expand_tabs=False, replace_whitespace=False, drop_whitespace=False
-            )
+            yield from re.findall(rf"(?s).{{0,{width - 1}}}(?:\s|.\Z)|.{{1,{width}}}", sentence)
         elif sentence:
             yield sentence

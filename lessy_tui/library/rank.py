@@ -24,7 +24,7 @@ class Weights:
     single_words: float = 0.25
     keywords: float = 0.9
     next_door: float = 0.6
-    all_words: float = 2.0
+    all_words: float = 1.5
     word_pairs: float = 2.5
     cast: float = 1.1
     subject: float = 0.65
@@ -73,16 +73,17 @@ def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
     after = np.minimum(ids + 1, [passage.book.last for passage in found.passages])
     damping = 1.2 * (0.25 + 0.75 * np.array([len(each) for each in found.terms]) / found.mean_length)
     spaced = [f" {'  '.join(each)} " for each in found.terms]
-    bm25, covered, pairs = np.zeros((3, len(ids)))
+    bm25, pairs = np.zeros((2, len(ids)))
     for term, rarity in query.rarity.items():
         counts = np.array([text.count(f" {term} ") for text in spaced])
-        covered += rarity / sum(query.rarity.values()) * (counts > 0)
         nearby = np.isin([before, after], query.holders.get(term, [])).any(axis=0)
         bm25 += rarity * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
-    for one, other in set(pairwise(terms(query.text))):
+    asked = terms(query.text)
+    complete = np.array([set(asked).issubset(each) for each in found.terms])
+    for one, other in set(pairwise(asked)):
         if rarity := min(query.rarity.get(one, 0), query.rarity.get(other, 0)):
             pairs += rarity / sum(query.rarity.values()) * np.array([f" {one}  {other} " in text for text in spaced])
-    scores: Scores = weights.keywords * _standard(bm25) + weights.all_words * covered**3 + weights.word_pairs * pairs
+    scores: Scores = weights.keywords * _standard(bm25) + weights.all_words * complete + weights.word_pairs * pairs
     return scores
 
 

@@ -163,6 +163,7 @@ def test_markdown_and_html_give_text_without_markup():
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt", "not a kind of file"),
         (pdf([["Words."]])[:60], "a.pdf", "damaged"),
         (pdf([[]]), "a.pdf", "no text"),
+        (b"<div>Words." * 5000, "a.html", "cannot be read past"),
         (b"<html>Not found</html>", "a.pdf", "named .pdf"),
         (epub({"a.xhtml": "<p>Words.</p>"})[:200], "a.epub", "damaged"),
         (zipped({"META-INF/container.xml": "<container/>"}), "a.epub", "incomplete"),

@@ -31,7 +31,7 @@ class Archive:
         try:
             with self._zip.open(part) as stream:
                 return stream.read(part.file_size)  # A bounded read: the stated size may be a lie.
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise LessyError(f"Its part {name} cannot be read: {error}") from error
 
     def xml(self, name: str) -> etree._Element:
