@@ -1,6 +1,8 @@
 """Finds a tool by name among the built-in ones, the user's own and those of MCP servers."""
 
+import difflib
 import importlib
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -53,7 +55,11 @@ class Registry:
         names = self.names()
         if found := same_name(name, names):
             return found
-        if self._config.mcp_servers:
+        if server := same_name(name, self._config.mcp_servers):
+            return server
+        # A server may have a tool of any name, but a near miss of a known one is far more likely a slip.
+        is_slip = re.search(r"[\s,;]", name) or difflib.get_close_matches(name, names, 1, 0.9)
+        if self._config.mcp_servers and not is_slip:
             from lessy_tui.tools.mcp_servers import may_provide
 
             if may_provide(self._config, name):

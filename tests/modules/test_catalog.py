@@ -182,3 +182,11 @@ def test_the_articles_files_load_unchanged(save, cases):
     assert catalog.problems == []
     assert "9♠[Hidden]" in catalog.find("Dealer").steps[0].query
     assert len(catalog.find("broadside").steps) == 3
+
+
+def test_with_mcp_servers_any_name_may_be_a_tool_but_a_slip_is_still_caught(save):
+    save("a.yaml", "name: A\nallowed_tools: web_search git__log commit Git")
+    save("b.yaml", "name: B\nallowed_tools: web_serch")
+    catalog = load_catalog((), Registry(Config(mcp_servers={"git": {"command": "x"}})).find_name)
+    assert catalog.find("A").steps[0].allowed_tools == ["web_search", "git__log", "commit", "git"]
+    assert "Did you mean `web_search`?" in catalog.problems[0]
