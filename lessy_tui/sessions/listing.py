@@ -23,9 +23,7 @@ def with_branches(summaries: Sequence[Summary]) -> list[tuple[Summary, bool]]:
 def name(summary: Summary, follows: bool) -> str:
     if not follows:
         return summary.title
-    if summary.branch:
-        return f"↳ branch: {summary.branch}"
-    return f"↳ {'branch' if summary.parent else 'original'}: {summary.title}"
+    return f"↳ {'branch' if summary.parent else 'original'}: {summary.branch or summary.title}"
 
 
 def age(moment: float) -> str:

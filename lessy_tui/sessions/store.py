@@ -29,7 +29,7 @@ class Summary(NamedTuple):
     turns: int
     updated: float
     parent: str | None
-    branch: str  # For a fork, its first message of its own.
+    branch: str  # What tells it from its other branches: its first message of its own, or the user's title.
     match: str = ""  # From a search: the text around the hit, and the seq of its event.
     match_seq: int | None = None
 
@@ -111,7 +111,7 @@ class Store:
             raise LessyError("A session's title cannot be empty.")
         with self._database.writing() as connection:
             number, _ = _find(connection, session_id)
-            connection.execute("UPDATE sessions SET title = ?, branch = '' WHERE number = ?", (title, number))
+            connection.execute("UPDATE sessions SET title = ?, branch = ? WHERE number = ?", (title, title, number))
 
     def delete(self, *session_ids: str) -> None:
         """Erase these sessions and their failure records. What a surviving fork shares with them stays."""
