@@ -29,6 +29,10 @@ _ROW = re.compile(r"[-*•|{] ?|\d+[.)] ")
 _READ_CLOSELY = 1500
 
 
+def _sentences(passage: str) -> list[str]:
+    return [sentence.rstrip(".!?") for sentence in _SENTENCES.split(passage)]
+
+
 class Question:
     """Maps any word to the question's term that it is a form of, or to an empty string."""
 
@@ -79,7 +83,9 @@ class Relevance:
                 rough[index] = self._coverage(index)
         scores = self._varied(rough)
         leaders = sorted(scores, key=lambda index: -scores[index])[:_READ_CLOSELY]
-        scores = self._varied(rough | {index: rough[index] + self._close_reading(index) for index in leaders})
+        said = Counter(sentence for index in leaders for sentence in _sentences(self._texts[index]))
+        closely = {index: self._close_reading(index, rough[index], said) for index in leaders}
+        scores = self._varied({index: closely.get(index, 0.5 * score) for index, score in rough.items()})
         for index in sorted(scores, key=lambda index: -scores[index])[:100][::-1]:
             for neighbour, share in ((index + 1, self._leads_on(index)), (index - 1, 0.3)):
                 if 0 <= neighbour < len(self._passages):
@@ -110,19 +116,20 @@ class Relevance:
         together = self._weight(frozenset(found))
         return together + 0.3 * sum(self._weight(frozenset(pair)) for pair in sorted(phrases))
 
-    def _close_reading(self, index: int) -> float:
+    def _close_reading(self, index: int, rough: float, said: Counter[str]) -> float:
         """Rewards the question's words in one sentence, the more so beside something that is said nowhere else."""
         headed = self._weight(self._headed(index) - self._matched[index])
-        sentences = _SENTENCES.split(self._texts[index])
-        best = 0.0
+        sentences = _sentences(self._texts[index])
+        best = 0.5 * rough
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
             if score := self._sentence_score(sentence) + headed:
                 stated = f"{sentence} {following}" if _REFERS_BACK.match(following) else sentence
-                news = [word for word in words(stated) if stem(word) and stem(word) not in self._question.terms]
-                unusual = sum(sorted((1 / (self._holders[word] or 1) for word in set(news)), reverse=True)[:3]) / 3
+                news = {word for word in words(stated) if stem(word) and stem(word) not in self._question.terms}
+                unusual = sum(sorted((1 / (self._holders[word] or 1) for word in news), reverse=True)[:3]) / 3
                 number = self._question.wants_number and any(word[0].isdigit() for word in news)
-                best = max(best, score * (1 + 0.5 * unusual + 0.4 * number))
-        return 0.7 * best
+                refrain = said[sentence] > 3 and not headed and stated == sentence
+                best = max(best, (rough + 0.7 * score) * (1 + 0.25 * unusual + 0.6 * number) * (0.5 if refrain else 1))
+        return best
 
     def _varied(self, scores: dict[int, float]) -> dict[int, float]:
         """Each further passage with the same words of the question is worth less, and a plain copy is worth little."""

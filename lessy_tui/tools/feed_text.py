@@ -3,6 +3,7 @@
 import html
 import io
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,7 +91,9 @@ def feed_text(feed: Feed, url: str, wanted: str, limit: int | None) -> tuple[str
     matches = rank([f"{item.title} {summary}" for item, summary in zip(items, summaries, strict=True)], wanted)
     in_full = {index for index, _ in matches[:_ITEMS_IN_FULL]}
     room = min(_LONGEST_SUMMARY, max(_SHORTEST_SUMMARY, _SUMMARIES // max(1, len(items))))
-    days = sorted({item.day for item in items if item.day})
+    # A day that most items share is said once.
+    days = Counter(item.day for item in items)
+    usual_day = next((day for day, number in days.items() if number > len(items) / 3 and "" not in days), "")
     base = absolute(url, feed.site) or url
     lines = []
     for index, (item, summary) in enumerate(zip(items, summaries, strict=True)):
@@ -100,10 +103,13 @@ def feed_text(feed: Feed, url: str, wanted: str, limit: int | None) -> tuple[str
             summary = re.sub(r"\s+\S{0,20}$", "", summary[:room]) + "…"
         words = " — ".join(filter(None, (one_line(item.title, 300), summary)))
         link = without_tracking(absolute(base, item.link)) if item.link else ""
-        day = f"({item.day})" if item.day and len(days) > 2 else ""
+        day = f"({item.day})" if item.day and item.day != usual_day else ""
         lines.append(" ".join(filter(None, (f"{index + 1}.", words, day, link))))
     counted = f"{len(items)} of {len(feed.items)}" if len(items) < len(feed.items) else str(len(items))
-    about = [f"{counted} item{'s' * (len(feed.items) != 1)}", " to ".join(days) if len(days) <= 2 else ""]
+    about = [
+        f"{counted} item{'s' * (len(feed.items) != 1)}",
+        usual_day and f"of {usual_day}{' unless dated' * (len(days) > 1)}",
+    ]
     return f"{one_line(feed.title, 120) or 'Feed'} ({', '.join(filter(None, about))})", "\n".join(lines)
 
 

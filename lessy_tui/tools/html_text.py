@@ -1,6 +1,7 @@
 """The text of a web page, with the headings, rows and links that passages are chosen by."""
 
 import re
+import warnings
 from dataclasses import dataclass, field
 from urllib.parse import urldefrag, urljoin
 
@@ -15,13 +16,14 @@ _BLOCKS = re.compile(
     r"p|div|h[1-6]|head|ul|ol|dl|list|li|item|dt|dd|table|tr|row|caption|blockquote|quote|pre|section|article|main"
     r"|header|footer|nav|aside|figure|figcaption|address|details|summary|form|fieldset|hr|center"
 )
-_UNSEEN = "//head|//script|//style|//template|//svg|//select|//button|//iframe|//*[@hidden]"
+_UNSEEN = "//head|//title|//script|//style|//template|//svg|//select|//button|//iframe|//*[@hidden]"
 _FURNITURE = "//nav|//footer|//*[@role='navigation']"
 _FEED_LINKS = "//link[contains(@type,'rss') or contains(@type,'atom') or contains(@type,'feed+json')]/@href"
 _SHORT_PAGE = 1200  # Characters. Below this there is too little to tell an article from its surroundings.
 _HUGE_PAGE = 1_500_000  # Above this the surroundings are a trifle, and finding them takes seconds.
 _LINKS_IN_PLACE = 2
 _MOST_EXTRAS = 6
+_DEEPEST = 200  # Unclosed tags can nest deeper than Python recurses.
 
 
 @dataclass
@@ -32,6 +34,7 @@ class _Writer:
     _pieces: list[str] = field(default_factory=list)
     _links: dict[str, str] = field(default_factory=dict)
     _prefix: str = ""
+    _depth: int = 0
 
     def write(self, root: etree._Element) -> list[str]:
         self._children(root, inline=False)
@@ -39,11 +42,16 @@ class _Writer:
         return self.blocks
 
     def _children(self, node: etree._Element, inline: bool) -> None:
+        if self._depth > _DEEPEST:
+            self._pieces.append(" ".join(map(str, node.itertext())))
+            return
+        self._depth += 1
         self._pieces.append(node.text or "")
         for child in node:
             if isinstance(child.tag, str):
                 self._element(child, child.tag, inline)
             self._pieces.append(child.tail or "")
+        self._depth -= 1
 
     def _element(self, node: etree._Element, tag: str, inline: bool) -> None:
         if tag in ("a", "ref"):
@@ -120,7 +128,12 @@ def absolute(base: str, link: str) -> str:
 def _parse(markup: str) -> html.HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     tree: html.HtmlElement | None = etree.fromstring(markup.encode(errors="replace") or b" ", parser)
-    return html.Element("html") if tree is None else tree
+    if tree is None:
+        return html.Element("html")
+    # With no `<body>` tag, the parser leaves the elements that came with HTML5 in the head.
+    for head in tree.xpath("head[main|article|section|header|nav|aside|figure]"):
+        head.tag = "body"
+    return tree
 
 
 def _drop(tree: html.HtmlElement, path: str) -> html.HtmlElement:
@@ -166,11 +179,16 @@ def page_text(markup: str, url: str, wanted: str = "") -> tuple[str, str]:
 
 
 def _main_content(markup: str, url: str) -> etree._Element | None:
+    # Importing it warns of a proxy library that only its own downloader would need.
+    warnings.filterwarnings("ignore", "SOCKS support")
     from trafilatura import bare_extraction
     from trafilatura.settings import Document
 
-    found = bare_extraction(markup, url=url, include_comments=False, include_links=True, include_formatting=True)
-    return found.body if isinstance(found, Document) and len(found.body) else None
+    found = bare_extraction(
+        _parse(markup), url=url, include_comments=False, include_links=True, include_formatting=True
+    )
+    # Where it finds no article, as on an index of links, it returns all the text as one bare paragraph.
+    return found.body if isinstance(found, Document) and len(found.body.findall(".//*")) > 1 else None
 
 
 def _missed(everything: list[str], main: list[str], wanted: str) -> list[str]:

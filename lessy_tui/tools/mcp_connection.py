@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 START_SECONDS = 60
 CALL_SECONDS = 300
 _MOST_PAGES = 50
+_NAMES_A_KEY = re.compile("key|token|secret|pass|auth|cred|cookie|session", re.IGNORECASE)
 _TETHER = Path(__file__).with_name("mcp_tether.py")
 
 
@@ -143,13 +144,9 @@ class Connection:
     def without_keys(self, text: str) -> str:
         """Servers repeat their settings in errors, and errors are stored."""
         settings, url = self._settings, urlsplit(self._settings.url or "")
-        values = [
-            *settings.env.values(),
-            *settings.headers.values(),
-            url.password or "",
-            *dict(parse_qsl(url.query)).values(),
-        ]
-        values += re.findall(r"\$\{\w+\}", " ".join([*settings.args, settings.url or ""]))
+        named = [*settings.env.items(), *settings.headers.items(), *parse_qsl(url.query), ("password", url.password)]
+        named += ((each, each) for each in re.findall(r"\$\{\w+\}", " ".join([*settings.args, settings.url or ""])))
+        values = [value for name, value in named if value and _NAMES_A_KEY.search(name)]
         for value in values:
             with suppress(ValueError):
                 key = _expanded(value).rpartition(" ")[2]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -13,7 +14,8 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.events import Source
 from lessy_tui.harness.links import with_scheme
 from lessy_tui.harness.tool import Approval, ToolContext, ToolError, ToolOutput
-from lessy_tui.library.read import plain_text
+from lessy_tui.library.document import PAGE_TURN, Reading
+from lessy_tui.library.read import read
 from lessy_tui.text import one_line, printable, well_formed
 from lessy_tui.tools import feed_text, html_text
 from lessy_tui.tools.download import Download, Policy, download, web_address
@@ -23,6 +25,7 @@ from lessy_tui.tools.json_text import json_text
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _MEDIA = re.compile(r"(?:image|audio|video|font)/(?!svg)")
 _LONGEST_SHOWN_URL = 140
+READING_SECONDS = 120  # A scanned PDF takes seconds a page.
 
 
 @dataclass(frozen=True)
@@ -57,21 +60,32 @@ async def approved_url(ctx: ToolContext, url: str) -> str:
 
 async def read_page(ctx: ToolContext, url: str, wanted: str, limit: int | None = None) -> Page:
     fetched = await download(url, Policy(ctx.config.web.allow_hosts, ctx.allow_private))
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise LessyError("It was stopped.")
+
     try:
-        return await asyncio.to_thread(to_page, fetched, wanted, limit)
-    except ToolError:
-        raise
+        async with asyncio.timeout(READING_SECONDS):
+            return await asyncio.to_thread(to_page, fetched, wanted, limit, Reading(on_page=stop_if_abandoned))
+    except TimeoutError as error:
+        message = f"Reading {one_line(fetched.url)} took over {READING_SECONDS} s. Add it to the library instead."
+        raise ToolError(message, "The page is too large.") from error
     except (LessyError, RecursionError) as error:
         cause = "It is nested too deeply." if isinstance(error, RecursionError) else str(error)
         raise ToolError(f"{one_line(fetched.url)} could not be read. {cause}", "The page could not be read.") from error
+    finally:
+        abandoned.set()
 
 
-def to_page(fetched: Download, wanted: str, limit: int | None = None) -> Page:
+def to_page(fetched: Download, wanted: str, limit: int | None = None, reading: Reading | None = None) -> Page:
     """Goes by the content where it can, since servers often give the wrong type."""
     url = fetched.url
     name = unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]) or urlsplit(url).netloc
     if fetched.body.startswith(PACKED):
-        return Page(url, name, plain_text(fetched.body, name))
+        document = read(fetched.body, name, reading or Reading())
+        return Page(url, document.title, "\n\n".join(block.text for block in document.blocks).replace(PAGE_TURN, " "))
     text = "\0" if _MEDIA.match(fetched.media_type) else _decoded(fetched)
     if "\0" in text[:2000]:
         raise LessyError(f"It is not text, but {fetched.media_type or 'binary data'}.")
@@ -92,13 +106,7 @@ def to_page(fetched: Download, wanted: str, limit: int | None = None) -> Page:
 
 def _decoded(fetched: Download) -> str:
     header = f"text/html; charset={fetched.charset}" if fetched.charset else None
-    return html_to_unicode(header, fetched.body, auto_detect_fun=_detected_encoding)[1]
-
-
-def _detected_encoding(body: bytes) -> str | None:
-    import chardet
-
-    return chardet.detect(body, max_bytes=len(body) or 1, prefer_superset=True)["encoding"]
+    return html_to_unicode(header, fetched.body, url=fetched.url)[1]
 
 
 def _json_in(text: str) -> Any:

@@ -20,7 +20,7 @@ def test_which_addresses_are_public():
     assert all(map(is_public, ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"]))
 
 
-@pytest.mark.parametrize("url", ["file:///notes.txt", "ftp://a.test/x", "http://", "http://a.test:99999", "http://["])
+@pytest.mark.parametrize("url", ["file:///notes.txt", "ftp://a.test/x", "http://", "http://a.test:99999", "http://[x]"])
 def test_only_whole_web_addresses_pass(url):
     with pytest.raises(ToolError, match=r"address"):
         web_address(url)

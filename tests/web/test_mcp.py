@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from contextlib import aclosing
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import psutil
@@ -15,11 +15,20 @@ SERVER = str(Path(__file__).with_name("mcp_server.py"))
 BOX = {"box": {"width": 6, "height": 7}}
 
 
+@asynccontextmanager
+async def running(config):
+    servers = McpServers(config)
+    try:
+        yield servers
+    finally:
+        await servers.close()
+
+
 async def test_stdio_from_start_to_crash_to_close(context, monkeypatch):
     monkeypatch.setenv("SHAPES_TOKEN", "hunter2hunter2")
     settings = {"shapes": {"command": sys.executable, "args": [SERVER], "env": {"TOKEN": "${SHAPES_TOKEN}"}}}
     ctx = context(mcp_servers=settings)
-    async with aclosing(McpServers(ctx.config)) as servers:
+    async with running(ctx.config) as servers:
         (area, pid, crash), _ = await servers.tools(["shapes"])
         assert area.spec.name == "shapes__area" and area.outside_write and area.untrusted
         assert area.spec.parameters["properties"]["box"]["properties"]["width"] == {"type": "integer"}
@@ -42,7 +51,7 @@ async def test_http(context):
     with subprocess.Popen([sys.executable, SERVER, "http"], stdout=subprocess.PIPE) as process:
         try:
             ctx = context(mcp_servers={"far": {"url": f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"}})
-            async with aclosing(McpServers(ctx.config)) as servers:
+            async with running(ctx.config) as servers:
                 (area,), _ = await servers.tools(["area"])
                 assert (area.spec.name, (await area.run(ctx, BOX)).text) == ("area", "42")
                 process.kill()
@@ -60,7 +69,7 @@ async def test_a_server_that_does_not_start_says_why(context, site, dead_url):
         "locked": {"url": site.add("/mcp", "no", status=401)},
         "blank": {},
     }
-    async with aclosing(McpServers(context(mcp_servers=settings).config)) as servers:
+    async with running(context(mcp_servers=settings).config) as servers:
         _, problems = await servers.tools(list(settings))
     for problem, cause in zip(problems, ["no-such-mcp-server", "onnect", "401", "`command`"], strict=True):
         assert cause in problem

@@ -11,7 +11,7 @@ from lessy_tui.tools.web_fetch import web_fetch
 PROSE = "".join(
     f"<p>Paragraph {n} tells of the harbour, the mill, and the long road between them.</p>" for n in range(40)
 )
-STRUCTURE = """<h2>Data</h2><p>Use a_b * 2 in <b>bold</b>, and see <a href="/next">the next page</a> for the rest of it.</p>
+STRUCTURE = """<h2>Data</h2><p>Use a_b * 2 in <b>bold</b>, and see <a href="/next">the next page</a> for the rest.</p>
 <table><tr><th>Name</th><th>Feet</th></tr><tr><td>Velmora</td><td>4471</td></tr></table>
 <ul><li>first item</li><li>second item</li></ul><pre>def f():\n    pass</pre>"""
 
@@ -19,7 +19,7 @@ STRUCTURE = """<h2>Data</h2><p>Use a_b * 2 in <b>bold</b>, and see <a href="/nex
 def feed(number):
     items = "".join(
         f"<item><title>Story {n} &amp; Vec&lt;T&gt;</title><link>/s/{n}?utm_source=rss</link>"
-        f"<description>&lt;p&gt;{'Calm seas today. ' * 30}The keeper of tower{n} is number {n * 7}.</description></item>"
+        f"<description>&lt;p&gt;{'Calm seas today. ' * 30}Keeper of tower{n}: number {n * 7}.</description></item>"
         for n in range(1, number + 1)
     )
     return f"<rss version='2.0'><channel><title>News</title>{items}</channel></rss>"
@@ -32,11 +32,20 @@ async def test_a_page_keeps_its_structure_and_loses_its_furniture(site, context,
     )
     output = await web_fetch.run(context(), {"url": site.add("/p", markup)})
     assert output.text.startswith(f"Towers <{site.url}/p>\n")
-    assert f"## Data\n\nUse a_b * 2 in bold, and see the next page for the rest of it. <{site.url}/next>" in output.text
+    assert f"## Data\n\nUse a_b * 2 in bold, and see the next page for the rest. <{site.url}/next>" in output.text
     assert "| Name | Feet |\n|---|---|\n| Velmora | 4471 |" in output.text
     assert "- first item\n- second item" in output.text and "def f():\n    pass" in output.text
     assert "Home" not in output.text
     assert [source.ref for source in output.sources] == [f"{site.url}/p"]
+
+
+async def test_an_index_keeps_its_links_and_unclosed_tags_lose_nothing(site, context):
+    index = "<body><ul>" + "".join(f"<li><a href=/p{n}>Tower number {n}</a>" for n in range(300))
+    assert (
+        f"\n- Tower number 250 <{site.url}/p250>\n"
+        in (await web_fetch.run(context(), {"url": site.add("/", index)})).text
+    )
+    assert (await web_fetch.run(context(), {"url": site.add("/", "<div>" * 1500 + "deep")})).text.endswith("\ndeep")
 
 
 async def test_a_line_outside_the_article_is_added_only_if_it_is_asked_about(site, context):

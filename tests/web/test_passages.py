@@ -8,21 +8,6 @@ from hypothesis import strategies as st
 from lessy_tui.harness.passages import GAP, rank, select, split, terms
 
 NOUNS = ["harbour", "mill", "archive", "council", "river", "bridge", "market", "tower", "garden", "school", "ferry"]
-    "harbour",
-    "mill",
-    "archive",
-    "council",
-    "river",
-    "bridge",
-    "market",
-    "tower",
-    "garden",
-    "school",
-    "ferry",
-    "quarry",
-    "chapel",
-    "orchard",
-]
 VERBS = ["borders", "supplies", "overlooks", "replaced", "serves", "shelters", "funds", "predates"]
 
 
@@ -74,6 +59,14 @@ PAGES = {
     "packed json": (json.dumps(RECORDS, separators=(",", ":")), LIGHTHOUSE),
     "indented json": (json.dumps(RECORDS, indent=2), LIGHTHOUSE),
     "shared words": (buried(CHATTER, "Surveyors put the Velmora lighthouse at 4471 feet.", "\n\n"), LIGHTHOUSE),
+    "a refrain": (
+        buried(
+            [f"{text} Much is said of who lives in Velmora." for text in paragraphs(600)],
+            "Velmora has 4471 souls.",
+            " ",
+        ),
+        "How many people live in Velmora?",
+    ),
     "under a heading": ("Title\n" + "\n\n".join(SECTIONS), LIGHTHOUSE),
     "next paragraph": (
         buried(paragraphs(600), f"{sentences(1)[0]} Then comes the Velmora lighthouse.\n\nIt rises 4471 feet.", "\n\n"),

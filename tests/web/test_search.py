@@ -96,7 +96,12 @@ async def test_a_real_searx_with_an_offline_engine(context, tmp_path):
         "brand": {},
         "search": {"safe_search": 0, "autocomplete": "", "default_lang": "", "ban_time_on_fail": 0},
         "server": {"port": port, "bind_address": "127.0.0.1", "secret_key": "test", "base_url": False},
-        "ui": {"static_path": "", "templates_path": "", "default_theme": "oscar", "default_locale": ""},
+        "ui": {
+            "static_path": "/usr/share/python3-searx/static",
+            "templates_path": "/usr/share/python3-searx/templates",
+            "default_theme": "oscar",
+            "default_locale": "",
+        },
         "outgoing": {"request_timeout": 20},
         "engines": [engine | {"query_str": "SELECT * FROM pages WHERE :query != ''"}],
         "locales": {"en": "English"},
