@@ -1,0 +1,1 @@
+"""Suites of cases, run through the harness and scored."""

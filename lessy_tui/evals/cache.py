@@ -1,0 +1,55 @@
+"""Finished trials, kept so that a run resumes and an unchanged case is not run again."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from lessy_tui.evals.trial import Job, Trial
+from lessy_tui.harness.facts import load_facts
+from lessy_tui.paths import config_dir, private_dir
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _digest_of_files(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+@cache
+def _source_digest() -> str:
+    return _digest_of_files(path for path in _PACKAGE.rglob("*.py") if _PACKAGE / "ui" not in path.parents)
+
+
+def key_of(job: Job, model_digests: Sequence[str]) -> str:
+    """All that can change a reply. The checks cannot, so editing them scores the stored replies again."""
+    case = job.case
+    parts = [
+        [turn.model_dump() for turn in case.history],
+        (case.prompts, case.stop_at_call, job.attachments, job.seed, job.outside_search),
+        [(module.model_dump(), load_facts(module)) for module in job.entry.steps],
+        job.config.model_dump(exclude={"theme": True, "keys": True, "speech": True, "backend": {"url"}}),
+        model_digests,
+        _source_digest(),
+        _digest_of_files((config_dir() / "tools").glob("*.py")),
+    ]
+    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
+
+
+class TrialCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> Trial | None:
+        try:
+            return msgspec.json.decode((self._folder / f"{key}.json").read_bytes(), type=Trial)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+    def put(self, key: str, trial: Trial) -> None:
+        draft = private_dir(self._folder) / f"{key}.{os.getpid()}"
+        draft.write_bytes(msgspec.json.encode(trial))
+        draft.replace(self._folder / f"{key}.json")
