@@ -1,0 +1,1 @@
+"""Lessy against LangChain and smolagents, on tasks whose facts no model knows."""

@@ -1,0 +1,1 @@
+"""A small invented web, bestiary and library, generated from a seed."""
