@@ -48,7 +48,7 @@ class Turn:
     @cached_property
     def public_answer(self) -> str:
         """For other modules, once the turn is over."""
-        return mask_cards(self.answer.text) if self.answer else ""
+        return mask_cards(self.answer.text, cut_off=bool(self.answer.incomplete)) if self.answer else ""
 
 
 def sight(module: str, memory: ev.Memory, turn: ev.User, part: int = 0) -> Sight:

@@ -1,6 +1,7 @@
 """The open session: the one place where events are stored, folded and announced."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Coroutine
 
 from lessy_tui.harness.events import SessionStart, Signal
 from lessy_tui.harness.history import History
@@ -15,9 +16,20 @@ class Session:
         self.seed = start.seed
         self.signal = signal
         self.history = History(log.events)
+        self.background: set[asyncio.Task[None]] = set()
 
     def store(self, event: E) -> E:
         event = self.log.append(event)
         self.history.add(event)
         self.signal(event)
         return event
+
+    def in_background(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self.background.add(task)
+        task.add_done_callback(self.background.discard)
+
+    def close(self) -> None:
+        for task in self.background:
+            task.cancel()
+        self.log.close()

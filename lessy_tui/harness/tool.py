@@ -87,4 +87,10 @@ class Toolbox(Protocol):
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         """The tools that `names` allow, in a stable order, and a message for each name that gave none."""
 
+    def source_reader(self) -> Tool:
+        """`read_source(source)`, for a module's `sources`. No model is offered it."""
+
+    async def unverified_quotes(self, module: Module, answer: str, results: list[str]) -> list[str]:
+        """What `answer` quotes from the library that is not there."""
+
     async def close(self) -> None: ...

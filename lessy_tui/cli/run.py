@@ -1,0 +1,111 @@
+"""`lessy run`: the same harness as the app, with no screen."""
+
+import asyncio
+import signal
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from lessy_tui import runtime
+from lessy_tui.attachments import attachments_in
+from lessy_tui.cli.first_run import ready_server
+from lessy_tui.cli.run_output import JsonOutput, Output, TextOutput
+from lessy_tui.config_file import load_config
+from lessy_tui.errors import LessyError
+from lessy_tui.harness.events import Attachment
+from lessy_tui.harness.modules import Entry
+from lessy_tui.harness.orchestrator import LONGEST_MESSAGE, Orchestrator
+from lessy_tui.harness.tool import Approval, ApprovalKind, Choice
+from lessy_tui.sessions.store import Store
+
+ALLOWABLE = [kind for kind in get_args(ApprovalKind) if kind != "repeat"]
+
+
+@click.command("run")
+@click.argument("prompt", nargs=-1)
+@click.option("-m", "--module", metavar="MODULE", help="A module, a pipeline or a YAML file.")
+@click.option("-c", "--continue", "resume", is_flag=True, help="Continue the last session.")
+@click.option("--session", metavar="ID", help="Continue this session.")
+@click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON, once it is stored.")
+@click.option("--allow", multiple=True, type=click.Choice(ALLOWABLE), help="Say yes to this kind of question.")
+@click.option("--seed", type=int, help="For the cards and dice of a new session.")
+@click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
+@click.option("-v", "--verbose", is_flag=True, help="Print the trace to standard error.")
+def command(
+    prompt: tuple[str, ...],
+    module: str | None,
+    resume: bool,
+    session: str | None,
+    as_json: bool,
+    allow: tuple[str, ...],
+    seed: int | None,
+    yes: bool,
+    verbose: bool,
+) -> None:
+    """Send PROMPT, after any piped input, and print the answer. Exits 0 only if there is one.
+
+    With no prompt, a module sends its own query, and a session goes on with what was left unfinished.
+    """
+    typed = " ".join(prompt)
+    text = "\n\n".join(filter(None, [_piped(), typed])).strip()
+    attachments = attachments_in(typed, Path.cwd())
+    output = JsonOutput() if as_json else TextOutput(verbose)
+    config = load_config()
+    if not (text or module or resume or session):
+        raise click.UsageError("Give a prompt, pipe one in, or name a module that has a query.")
+
+    async def ask(approval: Approval) -> Choice:
+        if approval.kind in allow:
+            return "once"
+        output.note(f"Refused: {approval.question} To say yes, add --allow {approval.kind}.")
+        return "no"
+
+    with Store() as store, closing(store.resume(session) if resume or session else store.create(seed)) as log:
+        catalog, entry = runtime.load_modules(config, module, log.events)
+        for problem in catalog.problems:
+            output.note(problem)
+        with ready_server(config, yes=yes) as config:
+            orchestrator = runtime.build_orchestrator(config, catalog, log, ask)
+            asyncio.run(_run(orchestrator, output, entry, text, attachments))
+    sys.exit(0 if output.answered else 1)
+
+
+def _piped() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    data = sys.stdin.buffer.read(4 * LONGEST_MESSAGE + 1)
+    if len(data) > 4 * LONGEST_MESSAGE:
+        raise LessyError(f"The piped input is over the limit of {LONGEST_MESSAGE:,} characters.")
+    if not data:
+        return ""
+    from lessy_tui.library.read import decode
+
+    return decode(data)
+
+
+async def _run(
+    orchestrator: Orchestrator, output: Output, entry: Entry | None, text: str, attachments: list[Attachment]
+) -> None:
+    output.show(orchestrator.events[0])
+    orchestrator.subscribe(output.show)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        with suppress(AttributeError, NotImplementedError, RuntimeError):  # Windows has only Ctrl+C.
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), orchestrator.stop)
+    serving = asyncio.create_task(orchestrator.serve())
+    try:
+        if entry:
+            orchestrator.select(entry.name, text, attachments)
+        elif text:
+            orchestrator.send(text, attachments)
+        else:
+            orchestrator.continue_reply()
+        await orchestrator.idle()
+        if entry and not output.began:
+            raise LessyError(f"{entry.name} has nothing to send by itself now. Give it a prompt.")
+    finally:
+        serving.cancel()
+        await asyncio.wait([serving])
+        await orchestrator.close()

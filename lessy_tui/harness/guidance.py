@@ -1,0 +1,33 @@
+"""When a model gets stronger guidance: for its size, or for a run of failures. Never for one slip."""
+
+from lessy_tui.harness import events as ev
+from lessy_tui.harness.job import Job
+
+SMALL = 2_500_000_000  # Parameters.
+RECENT_TURNS = 6
+FAILED_TURNS = 3
+WEARS_OFF_AFTER = 5  # Turns.
+
+
+def decide(job: Job) -> bool:
+    """Whether this turn is guided. A change is stored, and so shows in the trace."""
+    last = job.session.history.guidance.get(job.model.name)
+    on, reason = _verdict(job, last)
+    if on != bool(last and last.on):
+        job.model.slips.clear()
+        job.session.store(ev.Guidance(job.model.name, on, reason))
+    return on
+
+
+def _verdict(job: Job, last: ev.Guidance | None) -> tuple[bool, str]:
+    model, turns = job.model, job.session.history.turns
+    if job.module.guidance != "auto":
+        return job.module.guidance, "set by the user or the module"
+    if 0 < model.info.parameters < SMALL:
+        return True, f"the model has only {model.info.parameters / 1e9:.2g}B parameters"
+    if last and last.on:
+        earned = last.reason.startswith("replies failed")
+        fresh = sum(turn.seq > last.seq for turn in turns[-WEARS_OFF_AFTER:]) < WEARS_OFF_AFTER
+        return earned and fresh, "it has worn off" if earned else "back to automatic"
+    failed = set(model.slips) & {turn.seq for turn in turns[-RECENT_TURNS - 1 :]}
+    return len(failed) >= FAILED_TURNS, f"replies failed in {len(failed)} of the last {RECENT_TURNS} turns"

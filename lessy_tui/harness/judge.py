@@ -1,0 +1,61 @@
+"""Decides what a reply amounts to: calls, an answer, or nothing of use."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lessy_tui.harness.constraint import chosen_answer
+from lessy_tui.harness.generation import Reply
+from lessy_tui.harness.job import Ask, Job
+from lessy_tui.harness.tool_calls import ReadCall, read_reply
+
+SWALLOWED_TOKENS = 15  # The smallest call is about this long.
+
+
+@dataclass
+class Ruling:
+    kind: Literal["calls", "answer", "ready", "unusable"]  # `ready`: it chose to answer, and has yet to.
+    text: str = ""
+    thinking: str = ""
+    calls: list[ReadCall] = field(default_factory=list)
+    reason: str = ""
+    cut_off: bool = False
+
+
+def judge(job: Job, ask: Ask, reply: Reply) -> Ruling:
+    if reply.problem:
+        return Ruling("unusable", reason=reply.problem)
+    cut_off = bool(reply.end and reply.end.reason == "length")
+    if ask.schema and (text := chosen_answer(reply.content)) is not None:
+        ruling = Ruling("answer" if text.strip() else "ready", text, reply.thinking)
+    else:
+        recover = job.module.recover_calls or ask.style != "native"
+        reading = read_reply(reply.content, reply.calls, list(job.specs), recover=recover)
+        kind = "unusable" if reading.kind == "retry" else reading.kind
+        ruling = Ruling(kind, reading.text, reply.thinking + reading.thinking, reading.calls, reading.reason, cut_off)
+    if ruling.kind in ("answer", "calls") and (reason := _objection(job, ask, reply, ruling)):
+        return Ruling("unusable", calls=ruling.calls, reason=reason)
+    if ruling.kind == "answer":
+        ruling.text = _without_label(job, ruling.text)
+    return ruling
+
+
+def _objection(job: Job, ask: Ask, reply: Reply, ruling: Ruling) -> str:
+    if ruling.kind == "calls":
+        return "It called a tool when it was asked to answer." if ask.purpose == "final" else ""
+    if ask.must_call:
+        return f"It answered before calling {ask.must_call}, which the module requires."
+    if ask.schema and ruling.text == reply.content.strip() and re.match(r'\{\s*("name"|$)', ruling.text):
+        return "The constrained reply was cut off."
+    if ask.style == "native" and ask.tools and reply.end and not ruling.cut_off:
+        shown = max(reply.chunks, job.model.counter.count(reply.content + reply.thinking))
+        hidden = reply.end.completion_tokens - shown
+        if hidden >= max(SWALLOWED_TOKENS, shown // 2):
+            return f"The server counted {hidden} tokens more than it sent, so it swallowed a tool call."
+    return ""
+
+
+def _without_label(job: Job, text: str) -> str:
+    """Other modules' answers are labelled in the prompt, and some models copy the label."""
+    label = re.match(r"\[([^\]\n]{1,60})\] ", text)
+    return text[label.end() :] if label and job.session.history.has_spoken(label[1]) else text

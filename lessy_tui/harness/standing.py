@@ -1,0 +1,19 @@
+"""Finds the sentences in which a user sets a rule or states something to keep."""
+
+import re
+
+_STANDING = re.compile(
+    r"\b(?:always|never|from now on|from here on|going forward|henceforth|for the rest of|remember|keep in mind"
+    r"|don'?t forget|note that|whenever|every time|(?:each|every|all)(?: of)?(?: your)? (?:answer|repl|respons|messag)"
+    r"\w*|rules?|call me|my (?:\w+ ){1,3}(?:is|are)|i am allergic|if i (?:ever )?(?:ask|say)|when i (?:ask|say))\b",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"(?<=[.!?。！？])\s+|\n+")
+SHORT_MESSAGE = 300  # Characters. A message this short is kept whole, since its sentences lean on each other.
+LONGEST_SCANNED = 4000  # Beyond that it is pasted material.
+
+
+def standing_lines(message: str) -> list[str]:
+    sentences = _SENTENCE.split(message[:LONGEST_SCANNED])
+    found = [text for text in sentences if len(text) <= SHORT_MESSAGE and "?" not in text and _STANDING.search(text)]
+    return [" ".join(message.split())] if found and len(message) <= SHORT_MESSAGE else found
