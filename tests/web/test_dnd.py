@@ -62,6 +62,9 @@ async def test_loose_names(site, ask):
         assert (await ask(name)).startswith(
             "Ember Wolf\nArmor Class 13 (natural armor)\nHit Points 75\nChallenge Rating 1/4"
         )
+    assert (await ask("embr wolf", level=0)).startswith("Ember Wolf")
+    assert (await ask("an ember wolf and a moss harpy")).count("Hit Points") == 2
+    assert "Level 0" not in await ask("Does sunflare hit those who fly?")
     assert (await ask("harpies", collection="spells")).startswith("Moss Harpy")
     assert (await ask("sun flare", level=3)).startswith("Sunflare, Level 1 Evocation spell")
     assert await ask("How much is a wand of sunflares?") == "Wand of Sunflares\nCost: 5 gp\nIt glows."

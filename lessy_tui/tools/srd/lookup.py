@@ -24,6 +24,7 @@ _SCHOOLS = "abjuration|conjuration|divination|enchantment|evocation|illusion|nec
 _RATINGS = (0, 0.125, 0.25, 0.5, *range(1, 31))
 _NUMBER = r"\d{1,2}/[1-9]|\d{0,2}\.\d{1,3}|\d{1,2}"
 _SPAN = rf"({_NUMBER})(?: ?(?:-|–|to) ?({_NUMBER}))?"
+_SEVERAL = re.compile(r"\b(?:and|or|vs|versus|than|against)\b|[,&]", re.IGNORECASE)
 _MOST_BLOCKS = 3
 
 
@@ -74,7 +75,7 @@ async def look_up(srd: Srd, request: str, collection: str, filters: Filters) -> 
     if found := names.exact(request, entries):
         return await _entries(srd, found[:1], found[1:])
     mentions = [mention for mention in names.mentioned(request, entries) if not mention.generic]
-    if not any(mention.likeness == 1 for mention in mentions) and (
+    if not any(mention.likeness > 0.85 for mention in mentions) and (
         listed := await _filtered(srd, Filters.within(request) if filters == Filters() else filters, within, request)
     ):
         return listed
@@ -96,6 +97,8 @@ async def _loosely(srd: Srd, request: str, entries: list[Listed]) -> ToolOutput:
     mentions = names.mentioned(request, entries)
     best = [each for each in mentions if each.entry.collection == mentions[0].entry.collection and not each.generic]
     best = [each for each in best if each.likeness == 1 or len(each.places) > 1 or each is best[0]]
+    if not _SEVERAL.search(request):
+        best = sorted(best, key=lambda each: -len(each.places))[:1]
     explained = sum(len(names.subject(each.entry.name)) for each in best) >= len(subject)
     if not (best and explained and best[0].likeness == 1):
         longer = names.containing(request, entries)
