@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from inspect import isawaitable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual import events
 from textual.notifications import SeverityLevel
@@ -27,13 +27,16 @@ from lessy_tui.ui.actions.navigation import open_row
 from lessy_tui.ui.commands import COMMANDS
 from lessy_tui.ui.dialog import Dialog
 from lessy_tui.ui.draft import Draft
-from lessy_tui.ui.keys import Keymap, is_character
+from lessy_tui.ui.keys import Keymap, is_character, typed_character
 from lessy_tui.ui.lines import RowList
 from lessy_tui.ui.main_screen import MainScreen
 from lessy_tui.ui.terminal import TerminalApp
 from lessy_tui.ui.themes import LiveTheme
 from lessy_tui.ui.transcript import Transcript
 from lessy_tui.ui.voice import Voice
+
+if TYPE_CHECKING:
+    from lessy_tui.backends.server import Server
 
 T = TypeVar("T")
 RELOAD_SECONDS = 0.5
@@ -59,6 +62,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         self._first_entry = entry
         self._serving: Worker[None] | None = None
         self._dialog_opening: Awaitable[None] | None = None
+        self._keys_held = asyncio.Lock()
         self._placement_checked: set[str] = set()
 
     def get_default_screen(self) -> MainScreen:
@@ -78,7 +82,8 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             await self.perform(partial(self.enter_module, self._first_entry.name))
 
     async def on_unmount(self) -> None:
-        if not self.draft.save() and self.draft.text:
+        # The orchestrator adds its queue to the stored draft as it closes.
+        if not self.draft.save(self.main.prompt.text) and self.draft.text:
             self.last_words.append(f"This draft could not be stored:\n{self.draft.text}")
         if self._serving:
             self._serving.cancel()
@@ -93,14 +98,15 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             await super().on_event(event)
         elif isinstance(event, events.Key) and event.key in self.keymap.keys["quit"] and not is_character(event.key):
             self.exit()
-        elif self.screen is not self.main:
-            await self._dialog_ready()
-            await super().on_event(event)
-        elif isinstance(event, events.Paste):
-            self.main.go_to(self.main.prompt)
-            self.main.prompt.type(event.text)
         else:
-            await self._press(event)
+            await self._ready_for_input()
+            if self.screen is not self.main:
+                await super().on_event(event)
+            elif isinstance(event, events.Paste):
+                self.main.go_to(self.main.prompt)
+                self.main.prompt.type(event.text)
+            else:
+                await self._press(event)
 
     async def _press(self, event: events.Key) -> None:
         main, self.app_focus = self.main, True
@@ -109,7 +115,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             await self.perform(partial(command.call, self))
         elif (name := main.module_keys.get(event.key)) and not (in_prompt and is_character(event.key)):
             await self.perform(partial(self.enter_module, name))
-        elif in_prompt or is_character(event.key):
+        elif in_prompt or typed_character(event):
             if main.focused is not main.prompt:
                 main.go_to(main.prompt)
             await main.prompt.press(event)
@@ -157,8 +163,10 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         self._dialog_opening = self.push_screen(dialog, answered)
         return answer
 
-    async def _dialog_ready(self) -> None:
-        """Keys that follow at once on the one that opened a dialog belong to its first field."""
+    async def _ready_for_input(self) -> None:
+        await self._keys_held.acquire()
+        self._keys_held.release()
+        # Keys that follow at once on the one that opened a dialog belong to its first field.
         if opening := self._dialog_opening:
             self._dialog_opening = None
             await opening
@@ -176,27 +184,19 @@ class LessyApp(TerminalApp, inherit_bindings=False):
                 dialog.dismiss(None)
             raise
 
-    async def submit(self, text: str) -> None:
-        """Send a message or run a slash command. If it is refused, the text stays in the box."""
-        box = self.main.prompt
-        if found := slash.read_command(text):
-            box.clear_into_history()
-            try:
-                await found[0].call(self, found[1])
-            except LessyError:
-                if found[1] and not box.text:
-                    box.set_text(text)
-                raise
-        elif text.strip():
-            self.orchestrator.send(text.strip("\n").removeprefix(" " * text.startswith(" /")), _attachments(text))
-            box.clear_into_history()
-            self.main.chat.clear_cursor()
-            self.main.chat.follow()
-
-    def enter_module(self, name: str, text: str = "") -> None:
-        self.orchestrator.select(self.orchestrator.catalog.find(name).name, text, _attachments(text))
+    def enter_module(self, name: str, text: str = "", attachments: Sequence[Attachment] = ()) -> None:
+        self.orchestrator.select(self.orchestrator.catalog.find(name).name, text, attachments)
         self.main.go_to(self.main.prompt)
         self.main.chat.follow()
+
+    async def read_attachments(self, text: str) -> list[Attachment]:
+        """Later keys wait meanwhile, so the message goes to the module that it was written for."""
+        if "@" not in text:
+            return []
+        from lessy_tui.attachments import attachments_in
+
+        async with self._keys_held:
+            return await asyncio.to_thread(attachments_in, text, Path.cwd())
 
     def open_session(self, log: SessionLog, draft: str) -> None:
         """The draft of the session that is left stays with it, unless it comes along."""
@@ -236,7 +236,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
                 self.exit()
 
     async def _warn_of_spill(self, model: str) -> None:
-        placement = await self.orchestrator.backend.placement(model)
+        placement = await cast("Server", self.orchestrator.backend).placement(model)
         if placement and placement.warning:
             self.notify(placement.warning, severity="warning", timeout=15)
 
@@ -264,11 +264,3 @@ class LessyApp(TerminalApp, inherit_bindings=False):
 
     def on_transcript_copied(self) -> None:
         self.notify("Copied the selection.", timeout=1.5)
-
-
-def _attachments(text: str) -> list[Attachment]:
-    if "@" not in text:
-        return []
-    from lessy_tui.attachments import attachments_in
-
-    return attachments_in(text, Path.cwd())

@@ -13,6 +13,7 @@ from textual.widgets.option_list import Option
 
 from lessy_tui.harness.tool import Approval, Choice
 from lessy_tui.ui.dialog import Dialog, plain
+from lessy_tui.ui.keys import typed_character
 
 SECONDS_TO_NOTICE = 0.5
 
@@ -52,9 +53,9 @@ class ApprovalDialog(Dialog[Choice]):
         self._options.highlighted = None
 
     def on_key(self, event: events.Key) -> None:
-        if event.is_printable and event.character:
+        if character := typed_character(event):
             self._options.highlighted = None
-            self._keep_typing(event.character)
+            self._keep_typing(character)
 
     def on_paste(self, event: events.Paste) -> None:
         self._keep_typing(event.text)

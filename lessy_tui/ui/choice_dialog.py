@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 
 from lessy_tui.text import one_line, printable
 from lessy_tui.ui.dialog import Dialog
+from lessy_tui.ui.keys import typed_character
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread
 
 T = TypeVar("T")
@@ -46,7 +47,7 @@ class _Items(RowList, Generic[T]):
 
 
 class ChoiceDialog(Dialog[T]):
-    DEFAULT_CSS = "ChoiceDialog > #frame { width: 84; }"
+    DEFAULT_CSS = "ChoiceDialog { align: center top; } ChoiceDialog > #frame { width: 84; margin-top: 3; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,tab", "move(1)", id="choice.down"),
         Binding("up,shift+tab", "move(-1)", id="choice.up"),
@@ -71,8 +72,8 @@ class ChoiceDialog(Dialog[T]):
         event.stop()
         if event.key == "backspace":
             self._filter(self._typed[:-1])
-        elif event.is_printable and event.character:
-            self._filter(self._typed + event.character)
+        elif character := typed_character(event):
+            self._filter(self._typed + character)
         elif active := self.active_bindings.get(event.key):
             # Run here and not by the app, so that keys keep their order in a burst.
             await self.run_action(active.binding.action)
@@ -85,6 +86,7 @@ class ChoiceDialog(Dialog[T]):
         if words:
             found.sort(key=lambda item: (item.label.casefold() != words[0], words[0] not in item.label.casefold()))
         self._list.items = found
+        self._list.set_height(max(1, min(len(found), VISIBLE_ROWS)))
         self.action_move(-len(self._all))
 
     def action_move(self, step: int) -> None:

@@ -63,7 +63,7 @@ COMMANDS = [
         Command("copy", "ctrl+y c", "Copy the message", messages.copy),
         Command("code", "alt+c k", "Copy a code block", messages.copy_code),
         Command("edit", "alt+e e", "Edit an earlier message and send it again", messages.edit),
-        Command("fork", "f", "Branch off after the message", messages.fork),
+        Command("fork", "f", "Branch off at the end of the message's turn", messages.fork),
         Command("pin", "p", "Keep the message in every prompt, or unpin it", messages.pin),
         Command("fold", "alt+t t", "Show or fold the model's thinking", lambda app: app.main.chat.toggle_thinking()),
         Command("save", "s", "Export one answer", sessions.export_answer, _FORMATS),

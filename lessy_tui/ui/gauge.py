@@ -60,6 +60,6 @@ class GaugePane(Lines):
             for name, colour in SECTION_COLOURS.items()
         ]
         free = f"{max(0, gauge.window - gauge.usage.total):,}" if gauge.window else "–"
-        cells.append(spread([("░ ", "$panel"), ("free", MUTED)], [(free, "")], column))
+        cells.append(spread([("□ ", MUTED), ("free", MUTED)], [(free, "")], column))
         legend = [spread(left, right, width) for left, right in zip(cells[:3], cells[3:], strict=True)]
         return [spread([share(gauge), (amount, MUTED)], [speed(gauge)], width), bar(gauge, width), *legend]

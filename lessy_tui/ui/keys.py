@@ -2,12 +2,14 @@
 
 import importlib
 import re
+import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from textual import events
 from textual.binding import Binding
-from textual.keys import Keys, key_to_character
+from textual.keys import Keys
 
 from lessy_tui.errors import LessyError
 from lessy_tui.harness.modules import Entry
@@ -18,38 +20,45 @@ if TYPE_CHECKING:
 
 MODIFIERS = {"alt", "ctrl", "meta", "shift", "super"}
 NAMED_KEYS = {key.value.rpartition("+")[2] for key in Keys if key.value[-1].isalnum()} - {"any"}
+PUNCTUATION = {"comma": ",", "space": " "} | {
+    binding.key: binding.action for binding in Binding.make_bindings((c, c) for c in string.punctuation if c != ",")
+}
 SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown", "control": "ctrl"}
 LOOKALIKES = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
 LABELS = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
-DIALOG_MODULES = ("inspector", "session_browser", "library_screen", "passage_screen", "model_picker", "approval")
+DIALOG_MODULES = ("dialog", "text_dialog", "choice_dialog", "inspector", "session_browser", "library_screen", "passage_screen", "model_picker", "approval")
 
 
 def parse_key(written: str) -> str:
     """The name that Textual gives to a key that the user wrote, such as `Ctrl-Alt-K`."""
     parts = [written] if len(written) == 1 else re.split(r"\s*[+-]\s*(?=.)", written.lower())
     *modifiers, base = (SPELLINGS.get(part, part) for part in parts)
-    if not set(modifiers) <= MODIFIERS or not (len(base) == 1 or base in NAMED_KEYS):
+    if not set(modifiers) <= MODIFIERS or not (len(base) == 1 or base in NAMED_KEYS or base in PUNCTUATION):
         raise LessyError(f"`{written}` is not a key. Write one such as ctrl+k, alt+x, f10 or pageup.")
-    key = "+".join([*sorted(modifiers), next(iter(Binding.make_bindings([(base, "")]))).key])
+    key = "+".join([*sorted(modifiers), next((name for name, c in PUNCTUATION.items() if c == base), base)])
     if key in LOOKALIKES:
         raise LessyError(f"terminals send {key} as {LOOKALIKES[key]}, so choose another key.")
     return key
 
 
 def is_character(key: str) -> bool:
-    return (key_to_character(key) or "\0").isprintable()
+    return len(key) == 1 or key in PUNCTUATION
+
+
+def typed_character(key: events.Key) -> str:
+    """Empty for a key that types nothing. Textual gives alt+x the character x."""
+    return key.character or "" if key.is_printable and not key.key.startswith(("alt+", "ctrl+")) else ""
 
 
 def key_label(key: str) -> str:
     *modifiers, base = key.split("+")
-    label = key_to_character(base) if base != "space" and is_character(base) else None
-    return "+".join([*modifiers, label or LABELS.get(base, base)])
+    return "+".join([*modifiers, PUNCTUATION.get(base, "").strip() or LABELS.get(base, base)])
 
 
 def dialog_bindings() -> dict[str, Binding]:
     """The keys of every dialog, by id. It imports them all, so it is not for start-up."""
     bindings: dict[str, Binding] = {}
-    for name in ("dialog", "text_dialog", "choice_dialog", *DIALOG_MODULES):
+    for name in DIALOG_MODULES:
         for value in vars(importlib.import_module(f"lessy_tui.ui.{name}")).values():
             if isinstance(value, type) and value.__module__.startswith("lessy_tui"):
                 bindings |= {b.id: b for b in vars(value).get("BINDINGS", ()) if isinstance(b, Binding) and b.id}

@@ -30,7 +30,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     MainScreen { layers: base panes; overflow: hidden; }
-    #talk { layers: base popup; }
+    #talk { layers: base popup; height: 1fr; }
     #side { dock: right; width: 32%; min-width: 38; max-width: 66; }
     #side > *, CompletionList { border: round $panel; border-title-color: $text-muted; }
     #side > *:focus { border: heavy $accent; border-title-color: $accent; }
@@ -71,8 +71,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.chat.continue_hint = f"{keymap.label('continue')} continues"
 
     def compose(self) -> ComposeResult:
-        talk = (self.chat, self._folded_panes, self._queue, self.prompt, self._hints, self.prompt.completions)
-        yield Vertical(*talk, id="talk")
+        yield Vertical(self.chat, self._folded_panes, self._queue, self.prompt.completions, id="talk")
+        yield from (self.prompt, self._hints)
         yield Vertical(self.switcher, self.gauge, self.trace, id="side")
 
     def show_session(self, session: Sequence[Event]) -> None:
@@ -115,7 +115,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         status = self._status
         entry = next((entry for entry in self._catalog.entries if entry.name == status.selected), None)
         activity = status.activity or ("working" if status.busy else "")
-        _set_label(self.chat, "border_title", f"Chat · {status.model}{' · speaking' * self.speaking}")
+        _set_label(self.chat, "border_title", f"Chat · {status.model}{' · speaking' * self.speaking}", " ")
         _set_label(self.prompt, "border_title", status.selected)
         _set_label(self.prompt, "border_subtitle", f"{activity}…" if activity else "")
         about = "" if entry is None or entry.is_pipeline else entry.steps[0].description
@@ -194,7 +194,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.go_to(self.prompt)
 
 
-def _set_label(widget: Widget, place: str, text: str) -> None:
-    label = plain(one_line(text))
+def _set_label(widget: Widget, place: str, text: str, margin: str = "") -> None:
+    label = plain(margin + one_line(text) + margin)
     if (getattr(widget, place) or "") != label.markup:
         setattr(widget, place, label or None)

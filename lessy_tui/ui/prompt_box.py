@@ -9,7 +9,7 @@ from textual.widgets import TextArea
 
 from lessy_tui.text import printable, well_formed
 from lessy_tui.ui.completion import CompletionList
-from lessy_tui.ui.keys import is_character
+from lessy_tui.ui.keys import typed_character
 
 EDITING_ACTIONS = {binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)}
 
@@ -42,9 +42,9 @@ class PromptBox(TextArea, inherit_bindings=False):
         return "\n" * bool(row) + self.document.get_line(row)[:column]
 
     async def press(self, key: events.Key) -> None:
-        if key.is_printable and key.character and not key.key.startswith(("alt+", "ctrl+")):
-            self.type(key.character)
-        elif not is_character(key.key) and (action := EDITING_ACTIONS.get(key.key)):
+        if character := typed_character(key):
+            self.type(character)
+        elif action := EDITING_ACTIONS.get(key.key):
             await self.run_action(action)
         self.completions.offer_for(self.before_cursor)
 

@@ -9,6 +9,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.events import ModelRequest
 from lessy_tui.ui.dialog import AskText
 from lessy_tui.ui.lines import RowList
+from lessy_tui.ui.slash import read_command
 
 if TYPE_CHECKING:
     from lessy_tui.ui.app import LessyApp
@@ -17,12 +18,27 @@ SECOND_PRESS_SECONDS = 2
 
 
 async def send(app: LessyApp) -> None:
+    """Send a message or run a slash command. If it is refused, the text stays in the box."""
     box = app.main.prompt
     if (completion := box.completions.current) and not box.before_cursor.endswith(completion.text.rstrip()):
         box.accept_completion()
         if not completion.runs:
             return
-    await app.submit(box.text)
+    text = box.text
+    if found := read_command(text, app.keymap.commands):
+        box.clear_into_history()
+        try:
+            await found[0].call(app, found[1])
+        except LessyError:
+            if found[1] and not box.text:
+                box.set_text(text)
+            raise
+    elif text.strip():
+        message = text[1:] if text.startswith(" /") else text.strip("\n")
+        app.orchestrator.send(message, await app.read_attachments(message))
+        box.clear_into_history()
+        app.main.chat.clear_cursor()
+        app.main.chat.follow()
 
 
 def newline(app: LessyApp) -> None:

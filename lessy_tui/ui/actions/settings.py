@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from lessy_tui.config_file import save_setting
 from lessy_tui.errors import LessyError
 from lessy_tui.suggest import fold
+from lessy_tui.ui.keys import key_label
+from lessy_tui.ui.slash import by_name
 from lessy_tui.ui.themes import theme_files
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ def speech(app: LessyApp) -> None:
     app.notify(f"Speech is on. {app.keymap.label('stop')} silences it." if app.main.speaking else "Speech is off.")
 
 
-def module(app: LessyApp, written: str) -> None:
+async def module(app: LessyApp, written: str) -> None:
     """`/module NAME` or `/module NAME a first message`. A name may have spaces, so the longest one wins."""
     if not written:
         app.main.go_to(app.main.switcher)
@@ -55,7 +57,8 @@ def module(app: LessyApp, written: str) -> None:
     for count in range(min(LONGEST_NAME_IN_WORDS, len(written.split())), 0, -1):
         words = written.split(maxsplit=count)
         if fold(name := " ".join(words[:count])) in names:
-            app.enter_module(name, "".join(words[count:]))
+            text = "".join(words[count:])
+            app.enter_module(name, text, await app.read_attachments(text))
             return
     app.enter_module(written)
 
@@ -102,9 +105,9 @@ def show_help(app: LessyApp) -> None:
 
 async def palette(app: LessyApp) -> None:
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
-    from lessy_tui.ui.keys import key_label
 
-    commands = {command.id: command for command in app.keymap.commands if command.listed and command.id != "palette"}
+    commands = by_name(app.keymap.commands)
+    del commands["palette"]
     items = [Item((name, ""), name, command.about, app.keymap.key_of(name)) for name, command in commands.items()]
     keys = app.keymap.module_keys(app.orchestrator.catalog.entries)
     for entry in app.orchestrator.catalog.entries:
