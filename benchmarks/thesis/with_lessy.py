@@ -19,23 +19,21 @@ from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.harness.tool import Tool
 from lessy_tui.library import indexing
 from lessy_tui.library.reports import Outcome
+from lessy_tui.runtime import Tools
 from lessy_tui.sessions.store import Store
-from lessy_tui.tools.registry import Registry
 
 EMBEDDER = "all-minilm"
 
 
-class DeclaredFunctions:
+class DeclaredFunctions(Tools):
     """BFCL's functions, as tools that do nothing."""
 
-    def __init__(self, task: Task) -> None:
-        self._tools = [Tool(ToolSpec(**function), pretend) for function in task.functions]
+    def __init__(self, config: Config, task: Task) -> None:
+        super().__init__(config)
+        self._declared = [Tool(ToolSpec(**function), pretend) for function in task.functions]
 
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
-        return [tool for tool in self._tools if tool.spec.name in names], []
-
-    async def close(self) -> None:
-        pass
+        return [tool for tool in self._declared if tool.spec.name in names], []
 
 
 class Lessy:
@@ -75,7 +73,7 @@ class Lessy:
         entry = self._setup.entry(Entry(module.name, (module,), Path(__file__), ""))
         history = [PastTurn(user=user, assistant=reply) for user, reply in task.history]
         case = Case(prompt=task.prompt, history=history, stop_at_call=bool(task.functions))
-        toolbox = DeclaredFunctions(task) if task.functions else Registry(self._config)
+        toolbox = DeclaredFunctions(self._config, task) if task.functions else None
         with Store(self._sessions) as store:
             trial = asyncio.run(play(Job(case, self._config, load_catalog(), entry, SEED), store, toolbox))
         (reply,) = trial.replies

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lessy_tui.cli.run import ALLOWABLE
 from lessy_tui.cli.styles import toned
 from lessy_tui.errors import LessyError
 from lessy_tui.harness.modules import FEATURES
@@ -45,7 +46,7 @@ def command() -> None:
 @click.option("--fresh", is_flag=True, help="Run again what is cached.")
 @click.option("--fail-under", type=click.FloatRange(0, 100), default=100, help="Exit 1 under this percentage (100).")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores and every case as JSON.")
-@click.option("--allow-search", is_flag=True, help="Let queries go to an outside search engine.")
+@click.option("--allow", multiple=True, type=click.Choice(ALLOWABLE), help="Say yes to this kind of question.")
 @click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
 def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only: str, **options: Any) -> None:
     """Run the cases in the YAML file SUITE. A run that was stopped goes on where it left off."""
@@ -66,7 +67,7 @@ def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only:
     setups = plan_setups(models or suite.models, assignments, features)
     with ready_server(load_config(), yes=options["yes"], chat=setups[0].model is None) as config:
         seeds = range(1, options["repeat"] + 1)
-        jobs = plan_jobs(suite, path.absolute().parent, config, setups, seeds, options["allow_search"])
+        jobs = plan_jobs(suite, path.absolute().parent, config, setups, seeds, options["allow"])
         results = asyncio.run(_with_progress(run_jobs(jobs, evals_dir(), fresh=options["fresh"]), len(jobs)))
     scores = report.scores(results)
     if options["as_json"]:

@@ -29,7 +29,7 @@ def key_of(job: Job, model_digests: Sequence[str]) -> str:
     case = job.case
     parts = [
         [turn.model_dump() for turn in case.history],
-        (case.prompts, case.stop_at_call, job.attachments, job.seed, job.outside_search),
+        (case.prompts, case.stop_at_call, job.attachments, job.seed, sorted(job.allow)),
         [(module.model_dump(), load_facts(module)) for module in job.entry.steps],
         job.config.model_dump(exclude={"theme": True, "keys": True, "speech": True, "backend": {"url"}}),
         model_digests,

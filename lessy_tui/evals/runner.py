@@ -19,7 +19,6 @@ from lessy_tui.harness.catalog import Catalog
 from lessy_tui.harness.modules import Entry
 from lessy_tui.harness.tool import Approval, Choice
 from lessy_tui.sessions.store import Store
-from lessy_tui.tools.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,22 @@ async def _refuse(approval: Approval) -> Choice:
     return "no"
 
 
-def _trusted_module(config: Config, wanted: str | None) -> tuple[Catalog, Entry]:
+def _trusted_module(config: Config, wanted: str | None, allow: tuple[str, ...]) -> tuple[Catalog, Entry]:
     catalog, entry = runtime.load_modules(config, wanted)
     entry = entry or catalog.default
-    if (approval := module_approval(entry, config)) and not Approvals(_refuse).holds(approval):
+    approval = module_approval(entry, config)
+    if approval and "module" not in allow and not Approvals(_refuse).holds(approval):
         raise LessyError(f'{approval.detail}\nTo allow that, run: lessy modules trust "{entry.path}"')
     return catalog, entry
 
 
 def plan_jobs(
-    suite: Suite, folder: Path, config: Config, setups: Sequence[Setup], seeds: range, outside_search: bool
+    suite: Suite, folder: Path, config: Config, setups: Sequence[Setup], seeds: range, allow: tuple[str, ...]
 ) -> list[tuple[Setup, Job]]:
     """Finds every mistake in modules and settings before any model time is spent."""
     modules = {
-        wanted: _trusted_module(config, wanted) for wanted in {suite.module_of(case, folder) for case in suite.cases}
+        wanted: _trusted_module(config, wanted, allow)
+        for wanted in {suite.module_of(case, folder) for case in suite.cases}
     }
     plain = []
     for case in suite.cases:
@@ -59,7 +60,7 @@ def plan_jobs(
         if not (case.prompt.strip() or entry.steps[0].query):
             raise LessyError(f"The case `{case.title}` needs a `prompt`, since {entry.name} has no `query`.")
         attachments = [attachments_in(prompt, folder) for prompt in case.prompts]
-        plain += [Job(case, config, catalog, entry, seed, attachments, outside_search) for seed in seeds]
+        plain += [Job(case, config, catalog, entry, seed, attachments, allow) for seed in seeds]
     return [
         (setup, replace(job, config=setup.config(config), entry=setup.entry(job.entry)))
         for setup in setups
@@ -88,7 +89,7 @@ async def run_jobs(jobs: Sequence[tuple[Setup, Job]], folder: Path, *, fresh: bo
             if not fresh and (stored := trials.get(key)):
                 yield Result(setup, job, stored, cached=True)
                 continue
-            trial = await play(job, store, Registry(job.config))
+            trial = await play(job, store)
             if trial.replies[-1].error:
                 # It may be the server's fault: stop if that is down, and try the case again on the next run.
                 for model in _models(job):

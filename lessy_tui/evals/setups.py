@@ -76,9 +76,10 @@ def plan_setups(models: Sequence[str], assignments: Sequence[str], features: Seq
     values: dict[str, list[Any]] = {}
     for key, value in map(_assignment, dict.fromkeys(assignments)):
         values.setdefault(key, []).append(value)
+    named: list[str | None] = [*dict.fromkeys(models)]
     return [
         Setup(model, dict(zip(values, combination, strict=True)), without)
-        for model in [*dict.fromkeys(models)] or [None]
+        for model in named or [None]
         for combination in product(*values.values())
         for without in [None, *dict.fromkeys(features)]
     ]

@@ -52,30 +52,24 @@ class Job:
     entry: Entry
     seed: int
     attachments: Sequence[Sequence[ev.Attachment]] = ()  # For each prompt.
-    outside_search: bool = False
+    allow: tuple[str, ...] = ()  # The kinds of approval that get a yes.
 
 
-class Rehearsal:
-    """A toolbox whose `remember` stores nothing, so that a case leaves the user's memory, and the next case, alone."""
-
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox = toolbox
+class Rehearsal(runtime.Tools):
+    """Its `remember` stores nothing, so that a case leaves the user's memory, and the next case, alone."""
 
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
-        tools, problems = await self._toolbox.resolve(names)
+        tools, problems = await super().resolve(names)
         return [replace(tool, run=pretend) if tool.spec.name == "remember" else tool for tool in tools], problems
-
-    async def close(self) -> None:
-        await self._toolbox.close()
 
 
 async def pretend(context: ToolContext, arguments: dict[str, Any]) -> ToolOutput:
     return ToolOutput("Done.")
 
 
-async def play(job: Job, store: Store, toolbox: Toolbox) -> Trial:
+async def play(job: Job, store: Store, toolbox: Toolbox | None = None) -> Trial:
     async def ask(approval: Approval) -> Choice:
-        return "once" if approval.kind == "module" or (approval.kind == "search" and job.outside_search) else "no"
+        return "once" if approval.kind in ("module", *job.allow) else "no"
 
     log = store.create(job.seed)
     module = job.entry.steps[0]
@@ -84,7 +78,7 @@ async def play(job: Job, store: Store, toolbox: Toolbox) -> Trial:
         log.append(ev.Answer(module.name, past.assistant))
     others = [entry for entry in job.catalog.entries if entry.name != job.entry.name]
     catalog = replace(job.catalog, entries=[job.entry, *others])
-    orchestrator = runtime.build_orchestrator(job.config, catalog, log, ask, Rehearsal(toolbox))
+    orchestrator = runtime.build_orchestrator(job.config, catalog, log, ask, toolbox or Rehearsal(job.config))
     worker = asyncio.create_task(orchestrator.serve())
     started = time.perf_counter()
     try:

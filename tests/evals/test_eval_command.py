@@ -78,9 +78,9 @@ def test_a_case_that_ended_in_an_error_is_not_cached(ollama, suite):
 
 
 def test_models_values_and_ablations_each_get_a_row(ollama, suite):
-    ollama.models["other"] = Model()
-    ollama.default = lambda body: "4" if body["model"] == "other" else "5"
-    models = ("--model", ollama.model, "--model", "other")
+    ollama.models["other:1b"] = Model()
+    ollama.default = lambda body: "4" if body["model"] == "other:1b" else "5"
+    models = ("--model", ollama.model, "--model", "other:1b")
     rows = scores(suite(SUM), *models, "--set", "num_ctx=2048", "--set", "num_ctx=4096")
     assert [(row["settings"]["num_ctx"], row["passed"]) for row in rows] == [(2048, 0), (4096, 0), (2048, 1), (4096, 1)]
     assert [body["options"]["num_ctx"] for body in ollama.chats] == [2048, 4096] * 2
