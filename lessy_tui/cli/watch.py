@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import click
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 
 from lessy_tui.cli.styles import toned
 from lessy_tui.harness.events import Answer, Event, Gauge, ModelCall, ModelRequest, Notice, Swap, User
@@ -53,8 +53,11 @@ class Screen:
     def update(self, lines: Sequence[str], footer: str, tone: Tone = "accent") -> None:
         text = "".join(f"{line}\n" for line in lines)
         if self.has_footer:
-            # A footer that wrapped could not be wiped, and one as wide as the terminal may wrap.
-            footer = footer and toned(set_cell_size(footer, shutil.get_terminal_size().columns - 1).rstrip(), tone)
+            # A footer that wrapped could not be wiped, so it leaves room even for the echo of ^C.
+            room = shutil.get_terminal_size().columns - 3
+            while cell_len(footer) > room and " · " in footer:
+                footer = footer.rpartition(" · ")[0]
+            footer = footer and toned(set_cell_size(footer, room).rstrip(), tone)
             if lines or footer != self._footer:
                 text, self._footer = f"\r\x1b[K{text}{footer}", footer
         if text:

@@ -74,14 +74,15 @@ class SessionBrowser(Dialog[str]):
     SessionBrowser #panes.-wide > * { width: 1fr; height: 100%; }
     SessionBrowser #panes.-wide > Pager { border-top: none; border-left: solid $panel; }
     """
+    # Ctrl+D needs priority over the search box. The rest have it too, or it would overtake a key sent just before.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "move(1)", id="sessions.down"),
-        Binding("up", "move(-1)", id="sessions.up"),
-        Binding("pagedown", "move_pages(1)", id="sessions.page_down"),
-        Binding("pageup", "move_pages(-1)", id="sessions.page_up"),
-        Binding("shift+down", "scroll_preview(1)", id="sessions.preview_down"),
-        Binding("shift+up", "scroll_preview(-1)", id="sessions.preview_up"),
-        Binding("ctrl+r", "rename", id="sessions.rename"),
+        Binding("down", "move(1)", id="sessions.down", priority=True),
+        Binding("up", "move(-1)", id="sessions.up", priority=True),
+        Binding("pagedown", "move_pages(1)", id="sessions.page_down", priority=True),
+        Binding("pageup", "move_pages(-1)", id="sessions.page_up", priority=True),
+        Binding("shift+down", "scroll_preview(1)", id="sessions.preview_down", priority=True),
+        Binding("shift+up", "scroll_preview(-1)", id="sessions.preview_up", priority=True),
+        Binding("ctrl+r", "rename", id="sessions.rename", priority=True),
         Binding("ctrl+d", "delete", id="sessions.delete", priority=True),
     ]
 
