@@ -1,7 +1,8 @@
 """A question, taken apart with the library's help.
 
 A character's name says which book is meant, but little about which scene, and it swamps the question's vector. So names
-weigh on the choice of book, and the embedder is also given the question without them.
+weigh on the choice of book, and the embedder is also given the question as a narrator would put it: "the keeper loses
+his lamp" becomes "I lose my lamp".
 """
 
 import re
@@ -19,9 +20,15 @@ LONG_BOOK = 20  # Passages. In a shorter one, how often a word comes says little
 
 _MOST_TERMS = 24
 _MOST_WORDS = 6
+_SHORT_QUERY = 20
 _MOST_HOLDERS = 10_000
 _CAST_SHARE = 0.03
 _WORD = re.compile(r"([^\W\d_]+)(['’]s\b)?")
+
+_SUBJECT = re.compile(r"(?i)^(?:the|an?) [^\W\d_]+(['’]s\b)?(?= \S+ \S)(?! of )")
+_OWN = {"he": "I", "she": "I", "his": "my", "her": "my", "their": "my", "him": "me"} | dict.fromkeys(
+    ("himself", "herself"), "myself"
+)
 
 Ids = NDArray[np.int64]
 
@@ -33,12 +40,15 @@ class Query:
     holders: dict[str, Ids]  # The passages with each of those terms, unless they are very many.
     names: set[str]  # The terms that name a book's author or one of its cast.
     named_books: set[int]
-    nameless: str
+    retold: str
     words: list[str]  # The most telling ones, names apart.
 
     @property
     def to_embed(self) -> list[str]:
-        return [self.text, self.nameless, *self.words]
+        """The query, its retelling, each of `words`, and the retelling without each of them."""
+        parts = self.retold.split()
+        partial = [" ".join(part for part in parts if word not in words(part)) or word for word in self.words]
+        return [self.text, self.retold, *self.words, *(partial if len(parts) <= _SHORT_QUERY else ())]
 
 
 def understand(shelf: Shelf, text: str) -> Query:
@@ -53,9 +63,6 @@ def understand(shelf: Shelf, text: str) -> Query:
     names = {term for term, ids in holders.items() if _is_cast(shelf, books, term, ids)}
     names |= {term for found in surnames.values() for term in found}
 
-    def unnamed(match: re.Match[str]) -> str:
-        return match[0] if names.isdisjoint(terms(match[1])) else "their" if match[2] else "someone"
-
     others = sorted(spelled.keys() - names, key=lambda term: (keywords.holders(term), term))
     return Query(
         text,
@@ -63,9 +70,23 @@ def understand(shelf: Shelf, text: str) -> Query:
         holders,
         names,
         named,
-        _WORD.sub(unnamed, text) if others else text,
+        _retell(text, names) if books and len(others) > 1 else text,
         [spelled[term] for term in others[:_MOST_WORDS]],
     )
+
+
+def _retell(text: str, names: set[str]) -> str:
+    """The subject, or else the first name, becomes the narrator. Any other name becomes a pronoun."""
+
+    def pronoun(match: re.Match[str]) -> str:
+        if names.isdisjoint(terms(match[1])):
+            return _OWN.get(match[0].lower(), match[0])
+        return "\0's" if match[2] else "\0"
+
+    text = _WORD.sub(pronoun, _SUBJECT.sub(lambda match: "\0's" if match[1] else "\0", text))
+    text = re.sub(r"(?i)(?:\b(?:the|dr|mrs?)\.? )?\0(?: \0)*", "\0", text)
+    text = re.sub(r"\0('s)?", lambda match: "my" if match[1] else "I", text, count=1)
+    return re.sub(r"\bI (\w{2,}[^\Ws])s\b", r"I \1", text).replace("\0's", "their").replace("\0", "him")
 
 
 def count_in(books: list[Book], ids: Ids) -> Ids:

@@ -1,5 +1,6 @@
 """Scores the candidates of a search. Signals are in standard deviations over the candidates, so any embedder fits."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,25 +14,28 @@ from lessy_tui.library.vectors import Vectors, unit
 
 Scores = NDArray[np.floating]
 
+_FIRST_PERSON = re.compile(r"\b(?:I [a-z]|my |me\b)")
+_SCENE_REACH = 10
+
 
 @dataclass(frozen=True)
 class Weights:
     """Tuned on the odd Cranfield queries and the `tune` questions of benchmarks/library."""
 
-    best_window: float = 0.6
-    whole_passage: float = 0.55
-    with_names: float = 0.2
-    single_words: float = 0.25
+    meaning: float = 0.75
+    retold: float = 0.75
+    every_part: float = 0.7
+    single_words: float = 0.4
     keywords: float = 0.9
+    in_book: float = 0.8
     next_door: float = 0.6
     all_words: float = 1.5
     word_pairs: float = 2.5
     cast: float = 1.1
-    subject: float = 0.65
+    subject: float = 0.9
     named_book: float = 0.5
-    feedback: float = 0.4
-    agreement: float = 0.15
-    lone: float = 0.35
+    scene: float = 0.6
+    likeness: float = 0.6
     most_drag: float = 2.0
 
 
@@ -47,8 +51,9 @@ class Candidates:
 def score(found: Candidates, query: Query, asked: Vectors, weights: Weights) -> Scores:
     """`asked` has a row for each text in `query.to_embed`."""
     whole = unit(np.array([rows.mean(axis=0) for rows in found.vectors]))
-    direct = _meaning(found, whole, asked, weights) + _wording(found, query, weights) + _book(found, query, weights)
-    return _by_likeness(found, whole, direct, weights)
+    direct = _meaning(found, whole, query, asked, weights) + _wording(found, query, weights)
+    direct += _book(found, query, weights)
+    return _by_likeness(found, whole, direct + weights.scene * _scene(found, direct), weights)
 
 
 def _standard(scores: Scores) -> Scores:
@@ -56,28 +61,42 @@ def _standard(scores: Scores) -> Scores:
     return standard
 
 
-def _meaning(found: Candidates, whole: Vectors, asked: Vectors, weights: Weights) -> Scores:
-    best = _standard(np.array([(rows @ asked.T).max(axis=0) for rows in found.vectors]))
-    mean = _standard(whole @ asked[:2].T)
-    scores: Scores = weights.best_window * best[:, 1] + weights.whole_passage * mean[:, 1]
-    scores += weights.with_names * (best[:, 0] + mean[:, 0])
-    if len(asked) > 2:  # Capped, so that something like every word beats a perfect match for one.
-        scores += weights.single_words * _standard(np.minimum(best[:, 2:], 1).sum(axis=1))
+def _meaning(found: Candidates, whole: Vectors, query: Query, asked: Vectors, weights: Weights) -> Scores:
+    starts = np.cumsum([0, *map(len, found.vectors[:-1])])
+    windows = np.concatenate(found.vectors) @ asked.T
+    fit = _standard(np.maximum.reduceat(windows, starts)) + _standard(whole @ asked.T)
+    # The retelling suits stories only, and they give themselves away by their pronouns.
+    story = weights.retold * np.mean([bool(_FIRST_PERSON.search(passage.text)) for passage in found.passages])
+    scores: Scores = weights.meaning * ((1 - story) * fit[:, 0] + story * fit[:, 1])
+    partial = 2 + len(query.words)
+    if query.words:  # Capped, so that something like every word beats a perfect match for one.
+        each_word = np.minimum(_standard(windows[:, 2:partial]), 1.5).sum(axis=1)
+        scores += weights.single_words * _standard(np.maximum.reduceat(each_word, starts))
+    if len(asked) > partial:  # A passage that fits only while one word is there fits that word, not the question.
+        scores += weights.every_part * story * _standard(fit[:, partial:].min(axis=1))
     return scores
 
 
 def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
     """BM25, in which a term in the passage before or after counts for part, plus having all terms and in order."""
-    ids = np.array([passage.id for passage in found.passages])
-    before = np.maximum(ids - 1, [passage.book.first for passage in found.passages])
-    after = np.minimum(ids + 1, [passage.book.last for passage in found.passages])
+    ids, books = np.array([passage.id for passage in found.passages]), [passage.book for passage in found.passages]
+    before, after = (
+        np.maximum(ids - 1, [book.first for book in books]),
+        np.minimum(ids + 1, [book.last for book in books]),
+    )
+    sizes = np.array([book.size for book in books])
     damping = 1.2 * (0.25 + 0.75 * np.array([len(each) for each in found.terms]) / found.mean_length)
     spaced = [f" {'  '.join(each)} " for each in found.terms]
     bm25, pairs = np.zeros((2, len(ids)))
     for term, rarity in query.rarity.items():
         counts = np.array([text.count(f" {term} ") for text in spaced])
-        nearby = np.isin([before, after], query.holders.get(term, [])).any(axis=0)
-        bm25 += rarity * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
+        weight, nearby = np.full(len(ids), rarity), np.zeros(len(ids), bool)
+        if (holders := query.holders.get(term)) is not None:
+            nearby = np.searchsorted(holders, after, "right") > np.searchsorted(holders, before)
+            # A word that its book uses throughout does not tell one passage of that book from another.
+            in_book = np.log(1 + sizes / (count_in(books, holders) + 0.5))
+            weight += weights.in_book * sizes / (sizes + LONG_BOOK) * (in_book - rarity)
+        bm25 += weight * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
     asked = terms(query.text)
     complete = np.array([set(asked).issubset(each) for each in found.terms])
     for one, other in set(pairwise(asked)):
@@ -100,6 +119,16 @@ def _book(found: Candidates, query: Query, weights: Weights) -> Scores:
     return scores
 
 
+def _scene(found: Candidates, scores: Scores) -> Scores:
+    """How well the stretch of its book around each passage did. One with nothing around it stands for itself."""
+    ids, books, first, last = np.array([(p.id, p.book.id, p.book.first, p.book.last) for p in found.passages]).T
+    distance = np.abs(ids[:, None] - ids)
+    near = (books[:, None] == books) & (distance > 0) & (distance <= _SCENE_REACH)
+    others = np.minimum(last, ids + _SCENE_REACH) - np.maximum(first, ids - _SCENE_REACH)
+    strength = np.exp((scores - scores.min()) / 2) - 1
+    return _standard(np.log1p(np.where(others, near @ strength / np.maximum(others, 1), strength)))
+
+
 def _by_likeness(found: Candidates, whole: Vectors, scores: Scores, weights: Weights) -> Scores:
     """Passages that are alike answer the same questions: the best lift their like, and each leans on its nearest."""
     if len(scores) < 2 * LONG_BOOK:
@@ -115,12 +144,12 @@ def _by_likeness(found: Candidates, whole: Vectors, scores: Scores, weights: Wei
 
     best = np.argsort(-scores)[:5]
     np.fill_diagonal(likeness, likeness.max(axis=1))
-    # A short document has no passages around it to go by, so it leans on its like the more.
-    alone = weights.lone / np.array([passage.book.size for passage in found.passages]) ** 0.5
-    scores = scores + (weights.feedback + alone) * _standard(np.exp((scores[best] - scores.max()) / 2) @ likeness[best])
+    # This is for short documents. In a long book, the scene around a passage is the better guide.
+    alone = weights.likeness / np.array([passage.book.size for passage in found.passages]) ** 0.5
+    scores = scores + alone * _standard(np.exp((scores[best] - scores.max()) / 2) @ likeness[best])
     gap = (pull * scores[nearest]).sum(axis=1) / pull.sum(axis=1) - scores
     # Bounded, so that the one passage with a rare word is not dragged down by look-alikes that lack it.
-    leaned: Scores = scores + (weights.agreement + alone) * np.maximum(gap, -weights.most_drag)
+    leaned: Scores = scores + alone * np.maximum(gap, -weights.most_drag)
     return leaned
 
 

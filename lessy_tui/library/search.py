@@ -18,7 +18,7 @@ from lessy_tui.library.rank import Candidates, Scores, Weights, score
 from lessy_tui.library.records import Book, Hit
 from lessy_tui.library.shelf import EmptyLibrary, Shelf, on_shelf
 from lessy_tui.library.vectors import Vectors
-from lessy_tui.text import well_formed
+from lessy_tui.text import printable, well_formed
 
 LONGEST_QUERY = 2000
 
@@ -29,7 +29,7 @@ _SAME_TEXT = 0.7
 
 
 async def search(config: Config, collection: str, text: str, limit: int, within: list[Book] | None = None) -> list[Hit]:
-    text = " ".join(well_formed(text).split())[:LONGEST_QUERY]
+    text = " ".join(well_formed(printable(text)).split())[:LONGEST_QUERY]
     if not text:
         raise LessyError("The query is empty.")
     async with open_embedder(config) as embedder:

@@ -60,8 +60,9 @@ def test_a_books_cast_is_kept_out_of_the_question(library, tmp_path):
     (tmp_path / "saga.txt").write_text(prose(1, 60).replace(".\n", ", said Ingrid by the boat.\n") + " So did Zed.")
     library("add", tmp_path)
     with open_shelf("books") as shelf:
-        assert understand(shelf, "ingrid sinks Zed's boat").nameless == "someone sinks Zed's boat"
-        assert understand(shelf, "Ingrid").nameless == "Ingrid"
+        assert understand(shelf, "ingrid sinks Zed's boat").retold == "I sink Zed's boat"
+        assert understand(shelf, "The cook gives Ingrid his oar").retold == "I give him my oar"
+        assert understand(shelf, "Ingrid").retold == "Ingrid"
 
 
 @pytest.mark.parametrize(
