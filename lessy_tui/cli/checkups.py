@@ -219,7 +219,7 @@ async def _mcp(config: Config) -> Findings:
             yield (
                 Finding("mcp", "\n".join(problems), "error")
                 if problems
-                else Finding("mcp", f"{name}: {len(tools)} tools")
+                else Finding("mcp", f"{name} answers. Tools: {len(tools)}.")
             )
     finally:
         await registry.close()
