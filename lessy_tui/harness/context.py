@@ -56,6 +56,12 @@ SUMMARIZE = (
 USER_SAID = "The user said:\n{}"
 TOPICS = "The user's last messages were:\n{}"
 
+# For guided models. These come just before the request.
+RULES = "Follow what I told you earlier:\n{}"
+FROM_TEXT = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
+NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
+CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. Copy its values exactly."
+
 Section = Literal["persona", "module", "tools", "history", "results"]
 Style = Literal["native", "plain", "lean"]
 """`native` uses the server's tool messages. `plain` writes tools and calls out as text, for constrained replies.
@@ -96,8 +102,8 @@ def assemble(scene: Scene, style: Style, tools: Sequence[ToolSpec] = (), closing
         prompt.messages.append(Message("system", "\n\n".join(text for _, text in system)))
     for turn, sight in scene.past:
         add_past_turn(prompt, scene, turn, sight, style)
-    _add_turn(prompt, scene, scene.turn, style, scratch=True)
-    if closing:
+    _add_turn(prompt, scene, scene.turn, style, scratch=True, lead_in=closing if style == "lean" else "")
+    if closing and style != "lean":
         prompt.messages[-1].content += f"\n\n{closing}"
     return prompt
 
@@ -125,7 +131,7 @@ def add_past_turn(prompt: Prompt, scene: Scene, turn: Turn, sight: Sight, style:
     prompt.messages.append(Message("assistant", answer or NO_REPLY))
 
 
-def _add_turn(prompt: Prompt, scene: Scene, turn: Turn, style: Style, scratch: bool) -> None:
+def _add_turn(prompt: Prompt, scene: Scene, turn: Turn, style: Style, scratch: bool, lead_in: str = "") -> None:
     """Material comes before the request, so that the request is what the model reads last."""
     evidence = (_evidence(turn) if style == "lean" else turn.gathered) if scratch else []
     material = [
@@ -138,7 +144,8 @@ def _add_turn(prompt: Prompt, scene: Scene, turn: Turn, style: Style, scratch: b
     if turn.user.kind == "query" and turn.user.module == scene.module.name:
         prompt.parts.append(("module", request))
     images = [file.image for file in turn.user.attachments if file.image]
-    text = "\n\n".join(filter(None, [_filled(REFERENCE, "\n\n".join(filter(None, material))), request]))
+    shown = "\n\n".join(filter(None, material))
+    text = "\n\n".join(filter(None, [shown if style == "lean" else _filled(REFERENCE, shown), lead_in, request]))
     prompt.messages.append(Message("user", text, images=images))
     if scratch and style != "lean":
         for step in turn.rounds:
@@ -208,6 +215,14 @@ def reminder(user: ev.User) -> str:
         questions = re.findall(r"[^.?!。？]{8,%d}[?？]" % SHORT_REQUEST, words[-4 * SHORT_REQUEST :])  # noqa: UP031
         words = questions[-1].strip() if questions else ""
     return REMIND.format(words) if words else REMIND_LONG
+
+
+def rules_in_force(rules: Sequence[str]) -> str:
+    return _filled(RULES, bullets(rules))
+
+
+def choose_call(specs: Sequence[ToolSpec]) -> str:
+    return CHOOSE_CALL.format("\n".join(map(describe_tool, specs)))
 
 
 def pinned_message(event: ev.User | ev.Answer, viewer: str) -> str:

@@ -143,20 +143,22 @@ class ToolRunner:
         for ran in done:
             shown = ran.output.text
             if limits[ran.call.seq] < sizes[ran.call.seq]:
-                shown = await self.cut(ran.output, limits[ran.call.seq])
+                shown = await self._cut(ran.output, limits[ran.call.seq])
             self.store(ran, shown, remind=ran is done[-1] and ran.call.by == "model" and self.job.module.remind)
 
-    async def cut(self, output: ToolOutput, limit: int) -> str:
-        count = self.job.model.counter.count
-        query = (output.focus or self.job.request) if self.job.module.select_passages else "*"
-        limit = max(limit // 2, limit - count(context.CUT + output.more))
-        arguments = output.text, query, limit, count, output.part
-        if len(output.text) > CUT_IN_A_THREAD:
-            chosen = await asyncio.to_thread(passages.select, *arguments)
-        else:
-            chosen = passages.select(*arguments)
+    async def _cut(self, output: ToolOutput, limit: int) -> str:
+        chosen = await self.select(
+            output, max(limit // 2, limit - self.job.model.counter.count(context.CUT + output.more))
+        )
         note = context.CUT.format(kept=chosen.kept, total=chosen.total, more=output.more).replace(" ]", "]")
         return f"{chosen.text}\n{note}"
+
+    async def select(self, output: ToolOutput, limit: int) -> passages.Selection:
+        query = (output.focus or self.job.request) if self.job.module.select_passages else "*"
+        arguments = output.text, query, limit, self.job.model.counter.count, output.part
+        if len(output.text) > CUT_IN_A_THREAD:
+            return await asyncio.to_thread(passages.select, *arguments)
+        return passages.select(*arguments)
 
     def store(self, ran: Ran, shown: str, remind: bool = False) -> None:
         job, output = self.job, ran.output

@@ -36,10 +36,10 @@ class TurnLoop:
     async def run(self, module_folder: Path) -> ev.Answer:
         await self._gather(module_folder)
         try:
-            ruling = await self._work()
+            ruling = await self.work()
         except ToolsUnsupported:
             self.job.model.info.tools = False
-            ruling = await self._work()
+            ruling = await self.work()
         return await self._answer(ruling)
 
     async def _gather(self, module_folder: Path) -> None:
@@ -49,7 +49,7 @@ class TurnLoop:
             _, share = self.budget.room_for_results(self.next_ask())
             await self.runner.feed_back(await self.runner.run(calls), share, share)
 
-    async def _work(self) -> Ruling:
+    async def work(self) -> Ruling:
         job = self.job
         for _ in range(job.module.max_steps):
             ask = self.next_ask()

@@ -9,9 +9,11 @@ from typing import Any
 from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
 from lessy_tui.harness import events as ev
-from lessy_tui.harness import guidance, pipeline
+from lessy_tui.harness import pipeline
 from lessy_tui.harness.approvals import Approvals, module_approval
 from lessy_tui.harness.budget import Budget
+from lessy_tui.harness.guided import trigger
+from lessy_tui.harness.guided.loop import GuidedLoop
 from lessy_tui.harness.history import Turn
 from lessy_tui.harness.job import Job
 from lessy_tui.harness.log import StorageError
@@ -69,7 +71,7 @@ class Worker:
             tools = await self._resolve(module)
             job = Job(self.config, self.session, self.approvals, module, model, turn, tools, self.report)
             job.already_written = frozenset(name for name in written & tools.keys() if tools[name].outside_write)
-            job.guided = guidance.decide(job)
+            job.guided = trigger.decide(job)
             await self._loop(job).run(entry.path.parent)
         except Exception as error:  # A fault in one turn must not end the session.
             self.fail(error, user, turn)
@@ -77,7 +79,7 @@ class Worker:
         return True
 
     def _loop(self, job: Job) -> TurnLoop:
-        return TurnLoop(job, self.toolbox)
+        return (GuidedLoop if job.guided else TurnLoop)(job, self.toolbox)
 
     def fail(self, error: Exception, user: ev.User | None = None, turn: Turn | None = None) -> None:
         expected = isinstance(error, LessyError | OSError)

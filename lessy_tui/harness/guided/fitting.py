@@ -1,0 +1,84 @@
+"""Which tools a request is for, and which of a small model's arguments the request bears out."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lessy_tui.harness.backend import ToolSpec
+from lessy_tui.harness.events import ToolCall
+from lessy_tui.harness.guided.question import stems
+from lessy_tui.harness.words import words
+
+FITS = 0.25  # The share of a tool's name and description that a request must have.
+_ANY_TOOL = stems(
+    "calculate compute find get determine retrieve give given return based using use specific specified certain "
+    "particular function value information provide tell want need know like help"
+)
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{_NUMBER_WORDS.replace(' ', '|')}|dozen|hundred|twice|half)\b", re.I)
+
+
+def _topics(text: str) -> set[str]:
+    return {stem for stem in stems(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)) - _ANY_TOOL if not stem.isdigit()}
+
+
+def fit(spec: ToolSpec, request: str) -> float:
+    """From 0 to 1. A tool that needs more numbers than the request has cannot be meant."""
+    properties = spec.parameters.get("properties", {})
+    needed = [name for name in spec.parameters.get("required", ()) if name in properties]
+    if sum(properties[name].get("type") in ("integer", "number") for name in needed) > len(_NUMBER.findall(request)):
+        return 0
+    asked = _topics(request)
+    return sum(len(own & asked) / len(own) for own in map(_topics, (spec.name, spec.description)) if own) / 2
+
+
+def mentions(spec: ToolSpec, request: str) -> int:
+    """How many of the request's words the tool's whole description has."""
+    meanings = (str(each.get("description", "")) for each in spec.parameters.get("properties", {}).values())
+    return len(_topics(" ".join([spec.name, spec.description, *meanings])) & _topics(request) - {"searc", "look"})
+
+
+def spelled_out(spec: ToolSpec, request: str) -> dict[str, Any] | None:
+    """The whole call, if it is one choice from a list and a short request names exactly one: "hit"."""
+    required, said = spec.parameters.get("required", ()), words(request)
+    if (
+        len(required) != 1
+        or len(said) > 8
+        or _NUMBER.search(request)
+        or {"not", "no", "t"} & set(said)
+        or "?" in request
+    ):
+        return None
+    choices = spec.parameters["properties"][required[0]].get("enum", ())
+    named = [word for word in said if word in choices]
+    return {required[0]: named[0]} if len(named) == 1 or (named and named[0] == said[0]) else None
+
+
+def grounded(spec: ToolSpec, arguments: dict[str, Any], told: str) -> dict[str, Any]:
+    """Under a schema, small models fill in every option. Those that nothing in `told` asks for are dropped."""
+    required = spec.parameters.get("required", ())
+    said = stems(told) | set(words(told))
+    numbers = {text.replace(",", "").lower() for text in _NUMBER.findall(told)}
+    numbers |= {str(place) for place, word in enumerate(_NUMBER_WORDS.split()) if word in numbers}
+
+    def has_ground(name: str, value: Any) -> bool:
+        if isinstance(value, bool):
+            return bool(_topics(name)) and _topics(name) <= said
+        if isinstance(value, int | float):
+            return bool({f"{abs(value):g}", str(abs(value)), f"{abs(value) * 100:g}"} & numbers)
+        if isinstance(value, list | dict):
+            return any(has_ground(name, item) for item in (value.values() if isinstance(value, dict) else value))
+        return bool(own := stems(str(value))) and 2 * len(own & said) > len(own) - 1
+
+    kept = {name: value for name, value in arguments.items() if name in required or has_ground(name, value)}
+    return kept if required else kept or dict(list(arguments.items())[:1])
+
+
+def unused(spec: ToolSpec, made: Sequence[ToolCall]) -> ToolSpec:
+    """The spec without the choices that earlier calls took, since small models repeat themselves."""
+    properties = dict(spec.parameters.get("properties", {}))
+    for name in spec.parameters.get("required", ()):
+        taken = [call.arguments.get(name) for call in made if call.name == spec.name]
+        if left := [choice for choice in properties.get(name, {}).get("enum", ()) if choice not in taken]:
+            properties[name] = {**properties[name], "enum": left}
+    return ToolSpec(spec.name, spec.description, {**spec.parameters, "properties": properties})

@@ -1,0 +1,140 @@
+"""A guided turn. Lessy takes the steps that follow from the request, and asks the model one small thing at a time."""
+
+import re
+from dataclasses import replace
+
+from lessy_tui.harness import context
+from lessy_tui.harness.constraint import ANSWER, call_schema
+from lessy_tui.harness.guided import fitting
+from lessy_tui.harness.guided.question import read_question, stems
+from lessy_tui.harness.guided.research import Research
+from lessy_tui.harness.job import Ask
+from lessy_tui.harness.judge import Ruling
+from lessy_tui.harness.links import find_urls
+from lessy_tui.harness.standing import standing_lines
+from lessy_tui.harness.tool import Tool
+from lessy_tui.harness.tool_runner import Ran
+from lessy_tui.harness.turn import TurnLoop
+
+MOST_ACTS = 3
+LONGEST_CALL = 300  # Tokens.
+MOST_RULES = 4
+
+
+class GuidedLoop(TurnLoop):
+    def next_ask(self) -> Ask:
+        return Ask("final", "lean")
+
+    async def work(self) -> Ruling:
+        job = self.job
+        await job.model.counter.prepare(job.model.backend, job.model.name)
+        rules = self._rules()
+        question = read_question(job.request, job.model.counter.count, " ".join(rules))
+        self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
+        looked = job.turn.user.kind != "continue" and await self._take_steps()
+        found = any(result.ok and result.seen for result in job.turn.results)
+        lead_in = (context.FROM_TEXT if found else context.NOTHING_FOUND) if looked and question.is_inquiry else ""
+        ask = Ask("final", "lean", closing="\n".join(filter(None, [context.rules_in_force(rules), lead_in])))
+        return await self.ask(ask, job.module.max_retries)
+
+    def _rules(self) -> list[str]:
+        """The user's standing orders that bear on this request. A small model forgets those that are far back."""
+        job, asked = self.job, stems(self.job.request[:2000])
+        typed = [turn.user.text for turn, _ in job.session.history.visible(job.turn.user) if turn.user.kind == "typed"]
+        lines = dict.fromkeys(line for text in typed for line in standing_lines(text))
+        general = re.compile(r"\b(?:always|never|every|each|from now on)\b", re.IGNORECASE)
+        return [line for line in lines if stems(line) & asked or general.search(line)][-MOST_RULES:]
+
+    async def _take_steps(self) -> bool:
+        """Whether a source was consulted."""
+        job, question = self.job, self.research.question
+        urls = find_urls(job.turn.user.text)
+        if planned := self._planned():
+            for tool in planned:
+                if not any(exchange.call.name == tool.spec.name for exchange in job.turn.exchanges):
+                    await self._take_planned(tool, urls)
+            return any(tool.role != "act" for tool in planned)
+        readers = [tool for tool in job.tools.values() if tool.role == "read"]
+        if urls and readers:
+            await self.research.read(max(readers, key=lambda tool: fitting.mentions(tool.spec, job.request)), urls)
+            return True
+        if await self._act(*self._fitting_tools()):
+            return False
+        finders = [tool for tool in job.tools.values() if tool.role in ("search", "lookup") and _takes_words(tool)]
+        finders.sort(key=lambda tool: -fitting.mentions(tool.spec, job.request))
+        own_shelf = not any(tool.untrusted for tool in finders)  # The module exists to consult these.
+        if not finders or not (question.wants_lookup or (own_shelf and question.is_inquiry)):
+            return bool(job.turn.gathered)
+        for tool in finders:
+            if await self.research.find(tool):
+                break
+        return True
+
+    def _planned(self) -> list[Tool]:
+        """The module's `steps`, or else the first tool that the request itself names."""
+        job = self.job
+        named = [name for name in re.findall(r"\w*[_\d]\w*", job.turn.user.text) if name in job.tools]
+        return [job.tools[name] for name in job.module.steps or named[:1] if name in job.tools]
+
+    async def _take_planned(self, tool: Tool, urls: list[str]) -> None:
+        user = self.job.turn.user
+        if tool.role == "read":
+            await self.research.read(tool, urls or find_urls(self.job.module.system_prompt))
+        elif tool.role == "search" and (user.kind == "typed" or user.input):
+            await self.research.find(tool)
+        elif tool.role == "act":
+            await self._act([tool], forced=True)
+        else:
+            self.research.question = replace(self.research.question, subject=frozenset(), is_indirect=False)
+            await self.research.follow(await self._model_call([tool], forced=True))
+
+    def _fitting_tools(self) -> tuple[list[Tool], bool]:
+        """The tools that the request plainly wants, or else those that the module is about."""
+        job = self.job
+        acts = [tool for tool in job.tools.values() if tool.role == "act"]
+        scores = {tool.spec.name: fitting.fit(tool.spec, job.request[:2000]) for tool in acts}
+        best = max(scores.values(), default=0)
+        if best >= fitting.FITS and (len(acts) == len(job.tools) or not self.research.question.wants_lookup):
+            return [tool for tool in acts if scores[tool.spec.name] >= max(fitting.FITS, best * 0.6)], True
+        manual = job.module.system_prompt + job.module.query
+        named = [tool for tool in acts if tool.spec.name in manual]
+        return named if len(acts) == len(job.tools) or len(named) == len(acts) else [], False
+
+    async def _act(self, tools: list[Tool], forced: bool) -> bool:
+        """Whether a tool ran. A typed request gets one call; a module's query may spell out a few."""
+        job, ran = self.job, False
+        for _ in range(MOST_ACTS if job.turn.user.kind == "query" else 1):
+            spelled = [
+                (tool.spec.name, args) for tool in tools if (args := fitting.spelled_out(tool.spec, job.request))
+            ]
+            done = await self.research.call(spelled[:1]) if spelled else await self._model_call(tools, forced)
+            for each in done:
+                self.runner.store(each, await self.research.excerpt(each, self.research.room))
+            ran = ran or bool(done)
+            if spelled or not done or done[-1].output.secret:  # Once cards are dealt it is the player's turn.
+                break
+            forced = False
+        return ran
+
+    async def _model_call(self, tools: list[Tool], forced: bool) -> list[Ran]:
+        """The model fills in one call under a schema. A call that this turn has already made is not made again."""
+        job = self.job
+        if not tools:
+            return []
+        made = [exchange.call for exchange in job.turn.exchanges]
+        specs = (*(fitting.unused(tool.spec, made) for tool in tools), *([] if forced else [ANSWER]))
+        ask = Ask("choose", "lean", specs, call_schema(specs), context.choose_call(specs), max_tokens=LONGEST_CALL)
+        ruling = await self.ask(ask, retries=0)
+        told = " ".join([job.turn.user.text, *(result.seen for result in job.turn.results)])
+        calls = []
+        for call in ruling.calls[:1] if ruling.kind == "calls" else ():
+            kept = fitting.grounded(job.tools[call.name].spec, call.arguments, told)
+            dropped = ", ".join(name for name in call.arguments if name not in kept)
+            repair = {"arguments": kept, "verdict": "repaired", "reason": f"dropped {dropped}, which nobody asked for"}
+            calls.append(replace(call, **repair) if dropped else call)
+        accepted = self.runner.accept(calls)
+        return await self.runner.run(accepted) if accepted else []
+
+
+def _takes_words(tool: Tool) -> bool:
+    return ("query" if tool.role == "search" else "name") in tool.spec.parameters.get("properties", {})

@@ -1,0 +1,118 @@
+"""What a request is about, and whether it calls for looking something up. The cues are English."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lessy_tui.harness.links import without_urls
+from lessy_tui.harness.words import terms
+
+_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
+_SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
+_ERRAND = frozenset(
+    terms(
+        "according answer article book briefly called check docs document exactly feed fetch find give going happen "
+        "know let library like link list look many mention much name need news online open page read rss say search see "
+        "show site source story tell thanks think use want web website"
+    )
+)
+_ASKS = re.compile(
+    r"[?？]|^\W*(?:who|what|when|where|which|why|how|is|are|does|do|did|can|tell|name|give|show|list|describe|explain)\b"
+    r"|\b(?:tell me|i(?: need| want|'d like| would like) (?:to know|the)|i wonder)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_WANTS_LOOKUP = re.compile(
+    r"\b(?:search|look(?: \w+)? up|look for|find|google|research|check (?:the|online|whether|if|what|who|how)|online"
+    r"|on the web|my (?:books?|library|notes|documents|shelf)|latest|newest|current(?:ly)?|today|recent(?:ly)?"
+    r"|this (?:week|month|year)|news|weather|price)\b",
+    re.IGNORECASE,
+)
+_OWN_WORK = re.compile(
+    r"^\W*(?:please |(?:can|could|would) you )*(?:write|draft|compose|rewrite|translate|reword|rephrase|correct|fix"
+    r"|spell|repeat|reverse|convert|calculate|sort|count|say|imagine|pretend|invent|make up|continue|hi|hello|hey"
+    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|\bhow (?:do (?:you|i) (?:say|spell)|are you)\b",
+    re.IGNORECASE,
+)
+_BROAD = re.compile(r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose)\b", re.I)
+# "the founder of", "the engineer who", "X's author's", "..., then their": the thing asked about has no name yet.
+_UNNAMED = re.compile(
+    r"\bthe (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+|\b(?:then|and) "
+    r"(?:\w+ ){0,4}(?:their|his|her|its|they|he|she)\b|\bwhoever\b"
+)
+LONGEST_READ = 2000  # Characters of a request.
+
+
+def stems(text: str) -> set[str]:
+    """Cut short, so that "founder" meets "founded" and "designer" meets "designed"."""
+    return {term[:5] for term in terms(text)}
+
+
+def names_in(text: str, is_rare: Callable[[str], bool]) -> list[str]:
+    """Runs of capitalised words. At the start of a sentence a capital says nothing, so there only rare words count."""
+    found = []
+    for sentence in _SENTENCE.split(text):
+        for match in _NAME.finditer(sentence):
+            words = match[0].split()
+            opens = not any(letter.isalnum() for letter in sentence[: match.start()])
+            if not terms(words[0]) or (opens and not is_rare(words[0]) and len(words) < 3):
+                words = words[1:]
+            if terms(name := " ".join(words)):
+                found.append(name)
+    return list(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    subject: frozenset[str]  # The terms that no page about something else would have.
+    names: frozenset[str]  # Those, and the rest of each name.
+    asked: frozenset[str]  # The stems of what is wanted of the subject.
+    query: str
+    is_narrow: bool  # It wants one fact.
+    wants_lookup: bool
+    is_inquiry: bool  # It asks for something that a source could give.
+    is_indirect: bool
+
+    def is_about(self, text: str) -> bool:
+        return not self.subject or 2 * len(self.subject.intersection(terms(text))) > len(self.subject) - 1
+
+    def naming(self, text: str) -> int:
+        found = set(terms(text))
+        return 2 * len(self.subject & found) + len(self.names & found)
+
+
+def read_question(request: str, count: Callable[[str], int], said_before: str = "") -> Question:
+    """A model knows the words that are one token of its vocabulary far better than those that are several."""
+
+    def is_rare(word: str) -> bool:
+        pieces = min(count(f" {word}"), count(f" {word.lower()}"))
+        return word[0].isalpha() and pieces >= (2 if word[0].isupper() else 3)
+
+    text = without_urls(request[-LONGEST_READ:])
+    names = names_in(text, is_rare)
+    words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word)]
+    rare = [word for name in names for word in name.split() if is_rare(word)] or list(filter(is_rare, words))
+    subject = frozenset(terms(" ".join(rare)))
+    named = subject | frozenset(terms(" ".join(names)))
+
+    sentences = [sentence for sentence in _SENTENCE.split(text) if sentence.strip()]
+    asking = [sentence for sentence in sentences if _ASKS.search(sentence) or _WANTS_LOOKUP.search(sentence)]
+    core = " ".join(asking) or text
+    asked = frozenset(term[:5] for term in terms(core) if term not in named and term not in _ERRAND)
+    wanted = [word for word in words if named.intersection(terms(word)) or (stems(word) & asked and word in core)]
+
+    told = " ".join([said_before, *(sentence for sentence in sentences if sentence not in asking)])
+    answered_already = bool(asked) and asked <= stems(told) and named.intersection(terms(core)) <= set(terms(told))
+    is_inquiry = bool(asking) and not _OWN_WORK.search(text) and not answered_already
+    unfamiliar = bool(subject) or any(" " in name for name in names)
+    return Question(
+        text=text,
+        subject=subject,
+        names=named,
+        asked=asked,
+        query=" ".join(list(dict.fromkeys(wanted))[:10]),
+        is_narrow=bool(asking and asked) and not _BROAD.search(text) and len(text) < 400,
+        wants_lookup=is_inquiry and (unfamiliar or bool(_WANTS_LOOKUP.search(text))),
+        is_inquiry=is_inquiry,
+        is_indirect=bool(_UNNAMED.search(text)),
+    )
