@@ -1,0 +1,274 @@
+"""What the chat shows for each kind of event. An entry makes its blocks only when it comes into view."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lessy_tui.harness.cards import CardGate, mask_cards
+from lessy_tui.harness.events import Answer, Attachment, Delta, Source, ToolCall, User
+from lessy_tui.text import one_line, printable
+from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Mark, Marked, Plain
+from lessy_tui.ui.transcript.document import Document, whole_document
+from lessy_tui.ui.transcript.lines import FOLD, Roles, Span, phrase_pattern
+
+FOLDED_LINES, FOLDED_CHARACTERS = 12, 1500
+_THINKING_MARGIN, _THINKING_ROLES = (Span("│ ", ("faint",)),), ("muted",)
+_INCOMPLETE = {"length": "Cut off at the length limit", "stopped": "Stopped", "interrupted": "Interrupted"}
+
+
+class Options(NamedTuple):
+    """What the whole chat is drawn with."""
+
+    show_thinking: bool = False
+    continue_hint: str = ""
+
+
+def shown(text: str, cut_off: bool = False) -> str:
+    """Stored text as the user may see it."""
+    return mask_cards(printable(text), cut_off)
+
+
+def is_citation(source: Source) -> bool:
+    return source.ref.startswith("library:")
+
+
+def note(sign: str, text: str, *roles: str) -> Plain:
+    margin = Margin((Span(f"{sign} ", roles),), (Span(" " * (len(sign) + 1)),))
+    return Plain((Span(shown(text).expandtabs(4), roles),), margin=margin)
+
+
+def _label(module: str) -> Span:
+    return Span(f"◆ {one_line(module)}", ("strong", "primary", f"module:{module}"))
+
+
+class Entry:
+    event: User | Answer | None = None
+    unfolded: bool | None = None  # None until the user decides.
+    pinned = False
+    spaced = True  # Has an empty line above it.
+    _made: tuple[Options, list[Block]] | None = None
+
+    def blocks(self, options: Options) -> list[Block]:
+        if self._made is None or self._made[0] != options:
+            self._made = options, ([Gap()] if self.spaced else []) + self.make(options)
+        return self._made[1]
+
+    def changed(self) -> None:
+        self._made = None
+
+    def make(self, options: Options) -> list[Block]:
+        raise NotImplementedError
+
+    def is_unfolded(self, options: Options) -> bool:
+        return bool(self.unfolded)
+
+    @cached_property
+    def text(self) -> str:
+        """What Find looks through."""
+        return ""
+
+
+class Remark(Entry):
+    """A notice, an error, or a rule across the chat."""
+
+    def __init__(self, block: Block, text: str = "") -> None:
+        self._block, self.text = block, shown(text)
+
+    def make(self, options: Options) -> list[Block]:
+        return [self._block]
+
+
+class Message(Entry):
+    """What the user, or a module on the user's behalf, sent. It is shown as typed, not as Markdown."""
+
+    event: User
+    withdrawn = False
+
+    def __init__(self, event: User) -> None:
+        self.event = event
+
+    @cached_property
+    def text(self) -> str:
+        return "" if self.event.kind == "continue" else shown(self.event.text)
+
+    def make(self, options: Options) -> list[Block]:
+        blocks = self._typed() if self.event.kind == "typed" else self._sent_for_user()
+        blocks += [note("+", _described(attachment), "muted") for attachment in self.event.attachments]
+        if self.withdrawn:
+            blocks.append(note("·", "Not answered, and left out of the conversation", "muted"))
+        if self.pinned:
+            blocks.append(note("⚑", "Pinned", "accent"))
+        return blocks
+
+    def _typed(self) -> list[Block]:
+        text = self.text.strip("\n").expandtabs(4)
+        start = "\n".join(text[:FOLDED_CHARACTERS].split("\n")[:FOLDED_LINES])
+        folds = len(text) - len(start) > 200
+        spans = [Span(line, ("user",)) for line in (start if folds and not self.unfolded else text).split("\n")]
+        if folds:
+            more = "▾ Show less" if self.unfolded else f"▸ {len(text) - len(start):,} more characters"
+            spans.append(Span(more, ("user", "muted"), FOLD))
+        prompt, under = (Span("❯ ", ("user", "accent", "strong")),), (Span("  ", ("user",)),)
+        return [Plain((span,), ("user",), margin=Margin(under if i else prompt, under)) for i, span in enumerate(spans)]
+
+    def _sent_for_user(self) -> list[Block]:
+        if self.event.kind == "continue":
+            return [note("❯", "Continue", "muted")]
+        title = f"Sent for {one_line(self.event.module)}" + (f", item {self.event.part}" if self.event.part else "")
+        if not self.unfolded:
+            return [Caption((Span(f"▸ {title}: {one_line(self.text, 400)}", ("muted",), FOLD),))]
+        margin = Margin(_THINKING_MARGIN, _THINKING_MARGIN)
+        lines = (Plain((Span(line, ("muted",)),), margin=margin) for line in self.text.expandtabs(4).split("\n"))
+        return [Caption((Span(f"▾ {title}", ("muted",), FOLD),)), *lines]
+
+
+def _described(attachment: Attachment) -> str:
+    count = len(attachment.text.splitlines())
+    return f"{one_line(attachment.name)} · " + ("image" if attachment.image else f"{count:,} line{'s' * (count != 1)}")
+
+
+class ModuleEntry(Entry):
+    """Something that a module did. The first of a run bears the module's name."""
+
+    def __init__(self, module: str, labelled: bool) -> None:
+        self.module, self.labelled = module, labelled
+
+    def heading(self) -> list[Block]:
+        return [Caption((_label(self.module),))] if self.labelled else []
+
+
+class ToolUse(ModuleEntry):
+    """One line, so that the chat makes sense where the trace is folded away."""
+
+    failed = False
+
+    def __init__(self, call: ToolCall, labelled: bool) -> None:
+        super().__init__(call.module, labelled)
+        self._call, self.spaced = call, labelled
+
+    def make(self, options: Options) -> list[Block]:
+        values = () if self._call.secret else self._call.arguments.values()
+        subject = next((value for value in values if isinstance(value, str)), "")
+        sign = Span("✗ ", ("error",)) if self.failed else Span("→ ", ("muted",))
+        what = Span(f"{one_line(self._call.name)}  {one_line(shown(subject))}".rstrip(), ("muted",))
+        return [*self.heading(), Caption((sign, what))]
+
+
+class Reply(ModuleEntry):
+    """An answer, or the thinking and prose that came with a tool call."""
+
+    event: Answer | None = None
+    is_last = False
+
+    def __init__(self, module: str, labelled: bool, text: str = "", thinking: str = "", secret: bool = False) -> None:
+        super().__init__(module, labelled)
+        self._source, self._thinking, self.secret = text, thinking, secret
+
+    @cached_property
+    def text(self) -> str:
+        return shown(self._source, cut_off=bool(self.event and self.event.incomplete))
+
+    @cached_property
+    def _body(self) -> Document:
+        return whole_document(self.text)
+
+    @cached_property
+    def _thoughts(self) -> Document:
+        return whole_document(shown(self._thinking), _THINKING_MARGIN, _THINKING_ROLES)
+
+    def is_unfolded(self, options: Options) -> bool:
+        return options.show_thinking and not self.secret if self.unfolded is None else self.unfolded
+
+    def make(self, options: Options) -> list[Block]:
+        blocks, body = self.heading(), self._body.blocks()
+        if self._thinking and not self._thinking.isspace():
+            unfolded = self.is_unfolded(options)
+            detail = "hidden while cards are face down" if self.secret and not unfolded else self._gist(unfolded)
+            blocks.append(Caption((Span(f"{'▾' if unfolded else '▸'} Thinking · {detail}", ("muted",), FOLD),)))
+            if unfolded:
+                blocks += self._thoughts.blocks() + ([Gap()] if body else [])
+        if self.event is None:
+            return blocks + body
+        if marks := _marks(self.event):
+            body = [Marked(block, marks) for block in body]
+        return blocks + body + self._footer(self.event, options)
+
+    def _gist(self, unfolded: bool) -> str:
+        count = len(self._thinking.split())
+        return f"{count:,} word{'s' * (count != 1)}"
+
+    def _footer(self, answer: Answer, options: Options) -> list[Block]:
+        notes: list[Block] = []
+        if answer.incomplete:
+            hint = f" · {options.continue_hint}" if self.is_last and options.continue_hint else ""
+            notes.append(note("…", _INCOMPLETE[answer.incomplete] + hint, "warning"))
+        notes += _source_list(answer.sources)
+        notes += [note("!", f"Unverified link, from no source: {url}", "warning") for url in answer.unverified_urls]
+        notes += [
+            note("!", f"Unverified quote, not in the library: “{one_line(quote)}”", "warning")
+            for quote in answer.unverified_quotes
+        ]
+        if self.pinned:
+            notes.append(note("⚑", "Pinned", "accent"))
+        return [Gap(), *notes] if notes and self._source else notes
+
+
+def _source_list(sources: Sequence[Source]) -> list[Block]:
+    blocks: list[Block] = [Caption((Span("Sources", ("muted", "strong")),))] if sources else []
+    for number, source in enumerate(sources, 1):
+        title, ref = one_line(source.title), one_line(source.ref, 2000)
+        roles: Roles = ("link",) if is_citation(source) else ()
+        spans = [Span(title or ref, roles, source.ref if is_citation(source) else "")]
+        if title not in ("", ref) and not is_citation(source):
+            spans.append(Span(f" {ref}", ("muted",)))
+        sign = f"{number}. "
+        blocks.append(Plain(tuple(spans), margin=Margin((Span(sign, ("bullet", "muted")),), (Span(" " * len(sign)),))))
+    return blocks
+
+
+def _marks(answer: Answer) -> list[Mark]:
+    cited = [source for source in answer.sources if is_citation(source) and source.title.strip()]
+    return [
+        *(Mark(phrase_pattern(source.title), "link", source.ref) for source in reversed(cited)),
+        *(Mark(re.compile(re.escape(url) + r"(?![\w/-])"), "unverified") for url in answer.unverified_urls if url),
+        *(Mark(phrase_pattern(quote), "unverified") for quote in answer.unverified_quotes if quote.strip()),
+    ]
+
+
+class OpenReply(Reply):
+    """The reply that is streaming. Deltas are only collected; they are read when a frame is drawn."""
+
+    def __init__(self, module: str, labelled: bool) -> None:
+        super().__init__(module, labelled)
+        self._body, self._thoughts = Document(), Document(_THINKING_MARGIN, _THINKING_ROLES)
+        self._unread: list[Delta] = []
+        self._thinking_gate = CardGate()
+
+    def add(self, delta: Delta) -> None:
+        if delta.secret and not self.secret:
+            self.secret, self.unfolded = True, None
+        self._unread.append(delta)
+        self.changed()
+
+    def catch_up(self) -> None:
+        text = "".join([delta.text for delta in self._unread])
+        thinking = self._thinking_gate.feed("".join([delta.thinking for delta in self._unread]))
+        if text and not self._source:
+            thinking += self._thinking_gate.flush()
+            self._thinking_gate = CardGate()
+        self._unread.clear()
+        self._source += text
+        self.text = self._source
+        self._thinking += thinking
+        self._body.feed(text)
+        self._thoughts.feed(thinking)
+
+    def make(self, options: Options) -> list[Block]:
+        self.catch_up()
+        return super().make(options)
+
+    def _gist(self, unfolded: bool) -> str:
+        if unfolded or self._source:
+            return super()._gist(unfolded)
+        return one_line(self._thinking[-2000:].rstrip().rpartition("\n")[2].rpartition(". ")[2])
