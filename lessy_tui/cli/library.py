@@ -37,7 +37,7 @@ def command() -> None:
 
 @command.command()
 @click.argument("targets", metavar="PATH_OR_URL...", nargs=-1, required=True)
-@click.option("--language", default="eng", show_default=True, help="Of scans, as Tesseract names it: deu, eng+fra.")
+@click.option("--language", default="", help="Of scans, if not English, as Tesseract names it: deu, eng+fra.")
 @collection_option
 @yes_option
 def add(targets: tuple[str, ...], language: str, collection: str, yes: bool) -> None:

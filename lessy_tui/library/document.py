@@ -37,7 +37,7 @@ class Document:
 class Reading:
     """How to read. `on_page` gets the pages done and their total, and may raise to stop the work."""
 
-    language: str = "eng"
+    language: str = ""  # Of scans. English if empty.
     on_page: Callable[[int, int], None] = field(default=lambda done, total: None)
 
 

@@ -112,6 +112,7 @@ def _by_book(original: "Collection", place: Path | str) -> dict[str, tuple[Metad
 def _load(original: "Collection", place: Path | str, ids: list[str]) -> tuple[list[Chunk], list[tuple[str, Vectors]]]:
     chunks: list[Chunk] = []
     made: list[tuple[str, Vectors]] = []
+    counts_from_zero = False
     for start in range(0, len(ids), _PAGE):
         wanted = ids[start : start + _PAGE]
         with explained(place):
@@ -120,7 +121,8 @@ def _load(original: "Collection", place: Path | str, ids: list[str]) -> tuple[li
         for row in (row_of[record] for record in wanted if record in row_of):
             metadata = _folded(page["metadatas"][row])
             chapter = _text(metadata, "chapter", "section", "heading")
-            number = _number(metadata, "pagelabel", "pagenumber", "page")
+            counts_from_zero = counts_from_zero or metadata.get("page") == 0
+            number = _number(metadata, "pagelabel", "pagenumber") or _number(metadata, "page") + counts_from_zero
             text = "\n\n".join(filter(None, map(tidy, re.split(r"\n\s*\n", page["documents"][row] or ""))))
             pieces = [piece.strip() for piece in pack(text, PASSAGE_SIZE) if piece.strip()]
             chunks += (Chunk(piece, chapter, number, number) for piece in pieces)

@@ -127,7 +127,7 @@ async def open_indexer(config: Config, collection: str, report: Report, anew: bo
                 yield Indexer(config, collection, report, embedder, maker_id)
 
 
-async def add(config: Config, collection: str, targets: list[str], report: Report, language: str = "eng") -> None:
+async def add(config: Config, collection: str, targets: list[str], report: Report, language: str = "") -> None:
     async with open_indexer(config, collection, report) as indexer:
         await indexer.add(take_in(collection, targets, language, report))
 

@@ -127,6 +127,8 @@ def _stage(
 ) -> list[Book | Outcome]:
     origin = well_formed(re.sub(r"^(\w+://)[^/]*@", r"\1", str(source)))
     digest = f"{hashlib.sha256(data).hexdigest()}/{reading.language}"
+    if not reading.language:  # A scan that was read in its own language is not read again in English.
+        digest = next((book.digest for book in shelf.books_from(origin) if book.digest.startswith(digest)), digest)
     if stored := already_stored(shelf, origin, name, digest):
         return [stored]
     for book in shelf.books_with(digest):
@@ -136,6 +138,6 @@ def _stage(
             return [Outcome(name, "unchanged", "It has moved.")]
     document = read(data, kind, reading)
     if document.warning:
-        digest += "/partial"  # So that it is read again next time.
+        digest = "partial"  # So that it is read again next time.
     book = shelf.stage(origin, name, document.title, document.author, digest, passages(document))
     return [book, Outcome(name, "warning", document.warning)] if document.warning else [book]

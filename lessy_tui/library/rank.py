@@ -35,7 +35,7 @@ class Weights:
     subject: float = 0.9
     named_book: float = 0.5
     scene: float = 0.6
-    likeness: float = 0.6
+    likeness: float = 0.75
     most_drag: float = 2.0
 
 

@@ -40,7 +40,7 @@ async def local_document_search(
     return output
 
 
-@tool(role="lookup")
+@tool()
 async def local_document_sources(ctx: ToolContext) -> str:
     """List the books in the user's library."""
     with _told_to_user():

@@ -17,7 +17,7 @@ def test_a_search_gives_the_passage_and_its_place(filled, embedded):
     assert "dry his boots" in filled("search", "boots", "--limit", "1").stdout
 
 
-@pytest.mark.parametrize("query", ['"', "NEAR(a b) OR * -x:", "the of", "\x1b[2J", "灯塔", "word " * 3000])
+@pytest.mark.parametrize("query", ['"', "NEAR(a b) OR * -x:", "the of", "\x1b[2Jpears", "灯塔", "word " * 3000])
 def test_any_query_is_only_text(filled, query):
     assert len(filled.rows("search", "--limit", "2", query)) == 2
 
@@ -37,6 +37,11 @@ def test_only_what_changed_is_embedded_again(filled, folder, embedded):
     assert "Replaced: the_lighthouse.txt" in filled("add", folder).stdout
     assert ["mittens" in text for text in embedded()] == [True]
     assert not any("boots" in row["text"] for row in filled.rows("search", "boots"))
+
+
+def test_a_language_once_given_is_kept(filled, folder):
+    assert filled("add", folder, "--language", "deu").stdout.count("Replaced") == 2
+    assert filled("add", folder).stdout.count("Unchanged") == 2
 
 
 def test_a_moved_folder_is_not_indexed_twice(filled, folder):

@@ -24,7 +24,7 @@ def recognise(image: bytes, dpi: int, language: str, saved: Path) -> str:
     """The text in a picture, which is also written to `saved`."""
     try:
         result = subprocess.run(
-            ["tesseract", "stdin", "stdout", "--dpi", str(dpi), "-l", language],
+            ["tesseract", "stdin", "stdout", "--dpi", str(dpi), "-l", language or "eng"],
             input=image,
             capture_output=True,
             timeout=_PAGE_SECONDS,
