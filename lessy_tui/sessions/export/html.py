@@ -46,7 +46,8 @@ def to_html(document: Document) -> str:
         body.append(parser.render(entry.text))
         body += [f'<p class="note">{escape(note)}</p>' for note in entry.notes]
         body.append("</section>")
-    light, dark = (HtmlFormatter(style=name, nobackground=True).get_style_defs("pre") for name in ("xcode", "nord"))
+    formatters = (HtmlFormatter(style=name, nobackground=True) for name in ("xcode", "nord"))
+    light, dark = (formatter.get_style_defs("pre") for formatter in formatters)  # type: ignore[no-untyped-call]
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     style += f"{light}\n@media screen and (prefers-color-scheme: dark) {{\n{dark}\n}}"
     return _PAGE.format(title=title, style=style, body="\n".join(body))
