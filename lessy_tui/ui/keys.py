@@ -26,7 +26,17 @@ PUNCTUATION = {"comma": ",", "space": " "} | {
 SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown", "control": "ctrl"}
 LOOKALIKES = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
 LABELS = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
-DIALOG_MODULES = ("dialog", "text_dialog", "choice_dialog", "inspector", "session_browser", "library_screen", "passage_screen", "model_picker", "approval")
+DIALOG_MODULES = (
+    "dialog",
+    "text_dialog",
+    "choice_dialog",
+    "inspector",
+    "session_browser",
+    "library_screen",
+    "passage_screen",
+    "model_picker",
+    "approval",
+)
 
 
 def parse_key(written: str) -> str:

@@ -18,7 +18,7 @@ from lessy_tui.ui.dialog import plain
 from lessy_tui.ui.gauge import GaugePane
 from lessy_tui.ui.keys import Keymap, key_label
 from lessy_tui.ui.prompt_box import PromptBox
-from lessy_tui.ui.switcher import Switcher, accent_of
+from lessy_tui.ui.switcher import Switcher, accent_of, settings_without_effect
 from lessy_tui.ui.trace_pane import TracePane
 from lessy_tui.ui.transcript import Transcript
 
@@ -65,6 +65,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._queue, self._hints = QueueBar(), HintBar()
         self._status = Status("", "", "")
         self._catalog = Catalog([], [])
+        self._accent_painted: object = None
         self._fold_choice: bool | None = None
         self.module_keys: dict[str, str] = {}
         self.finding = self.speaking = False
@@ -86,9 +87,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._catalog = catalog
         keys = self.keymap.module_keys(catalog.entries)
         self.module_keys = {key: name for name, key in keys.items()}
-        self.switcher.show_catalog(catalog.entries, catalog.problems, keys)
+        problems = [*catalog.problems, *settings_without_effect(catalog.entries, keys)]
+        self.switcher.show_catalog(catalog.entries, problems, keys)
+        dark = self.app.current_theme.dark
         self.chat.welcome = self._welcome()
-        self.chat.accents = {entry.name: colour for entry in catalog.entries if (colour := accent_of(entry))}
+        self.chat.accents = {entry.name: colour for entry in catalog.entries if (colour := accent_of(entry, dark))}
         self._folded_panes.redraw()
         self.update_frame()
 
@@ -121,14 +124,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         about = "" if entry is None or entry.is_pipeline else entry.steps[0].description
         invitation = "Type a request for this pipeline" if entry and entry.is_pipeline else "Type a message"
         self.prompt.placeholder = plain(one_line(about) or invitation)
-        self._paint_accent(accent_of(entry) if entry else None)
+        self._paint_accent(accent_of(entry, self.app.current_theme.dark) if entry else None)
         self._hints.show(self._current_hints())
 
     def _paint_accent(self, accent: str | None) -> None:
         colour = Color.parse(accent) if accent else None
         border = ("round", colour) if colour and self.focused in (self.prompt, None) else None
-        inline = self.prompt.styles.inline
-        if (inline.get_rule("border_title_color"), inline.get_rule("border_top")) != (colour, border):
+        if (colour, border) != self._accent_painted:
+            self._accent_painted = (colour, border)
             self.prompt.styles.border_title_color = colour
             self.prompt.styles.border = border  # type: ignore[assignment]
 
@@ -179,6 +182,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.set_class(self._fold_choice, "-folded")
 
     def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda theme: self.show_catalog(self._catalog))
         self._fold_to_fit()
         self.set_focus(self.prompt, scroll_visible=False)
 

@@ -1,7 +1,7 @@
 """The module switcher: every module and pipeline, where a pipeline has got to, and the files that are broken."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from textual.color import Color, ColorParseError
@@ -16,11 +16,24 @@ STEP_MARKS = {"started": ("▶", "bold $accent"), "done": ("✓", "$success"), "
 PROBLEM_LINES = 4
 
 
-def accent_of(entry: Entry) -> str | None:
+def accent_of(entry: Entry, dark: bool = True) -> str | None:
+    """The module's own colour, made darker if it would wash out on a light background."""
+    if not (written := entry.steps[0].accent):
+        return None
     try:
-        return Color.parse(entry.steps[0].accent or "").hex6
+        colour = Color.parse(written.strip().lower())
     except ColorParseError:
         return None
+    return (colour if dark or colour.brightness < 0.5 else colour.darken(0.3)).hex6
+
+
+def settings_without_effect(entries: Sequence[Entry], keys: dict[str, str]) -> Iterator[str]:
+    for entry in entries:
+        module = entry.steps[0]
+        if module.accent and not entry.is_pipeline and not accent_of(entry):
+            yield f'{entry.path}: the accent `{module.accent}` is not a colour. Write one such as "#d08770" or orange.'
+        if module.key and entry.key and entry.name not in keys and not entry.bundled:
+            yield f"{entry.path}: a command has the key {entry.key}. Choose another, or change the command's in `keys`."
 
 
 class Switcher(RowList, can_focus=True):
@@ -106,7 +119,7 @@ class Switcher(RowList, can_focus=True):
         entry = self._rows[index]
         if isinstance(entry, tuple):
             return [[(entry[0], "$error")]]
-        colour = accent_of(entry) or "$accent"
+        colour = accent_of(entry, self.app.current_theme.dark) or "$accent"
         active, selected = entry.name == self._status.active, entry.name == self._status.selected
         mark = self._step_mark(entry) or (("●", colour) if active else ("◉", colour) if selected else ("○", MUTED))
         name = (f" {one_line(entry.name)}", f"bold {colour}" if active or selected else "")
@@ -118,7 +131,8 @@ class Switcher(RowList, can_focus=True):
         """The active module, what comes next and how many files are broken, on one line."""
         selected, active = self._status.selected, self._status.active
         entry = next((entry for entry in self._entries if entry.name == selected), None)
-        line = [(f"● {one_line(active)}", f"bold {(entry and accent_of(entry)) or '$accent'}")]
+        colour = (entry and accent_of(entry, self.app.current_theme.dark)) or "$accent"
+        line = [(f"● {one_line(active)}", f"bold {colour}")]
         if entry and selected != active:
             line.append((f"  {one_line(selected)}: {self._note(entry)}", MUTED))
         return [*line, (f"  ✗ {len(self._problems)} broken", "$error")] if self._problems else line

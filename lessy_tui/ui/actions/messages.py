@@ -29,7 +29,8 @@ async def copy_code(app: LessyApp) -> None:
     if not blocks:
         raise LessyError("This message has no code block.")
     items = [Item(block, str(number), block) for number, block in enumerate(blocks, 1)]
-    if block := blocks[0] if len(blocks) == 1 else await app.open_dialog(ChoiceDialog("Copy a code block", items)):
+    dialog = ChoiceDialog("Copy a code block", items)
+    if block := blocks[0] if len(blocks) == 1 else await app.open_dialog(dialog):
         app.copy(block, "the code block")
 
 

@@ -103,17 +103,21 @@ def open_row(app: LessyApp, rows: RowList) -> None:
         app.enter_module(row.name)
 
 
-def inspect(app: LessyApp, seq: int) -> None:
+def inspect(app: LessyApp, seq: int, page: str = "") -> None:
+    from lessy_tui.sessions.inspection import PAGES
     from lessy_tui.ui.inspector import InspectorScreen
 
-    app.open_dialog(InspectorScreen(app.orchestrator.log, seq))
+    inspector = InspectorScreen(app.orchestrator.log, seq)
+    app.open_dialog(inspector)
+    if page:
+        inspector.call_later(inspector.action_page, PAGES.index(page))
 
 
 def last_prompt(app: LessyApp) -> None:
     request = next((event for event in reversed(app.orchestrator.events) if isinstance(event, ModelRequest)), None)
     if request is None:
         raise LessyError("No prompt has been sent yet.")
-    inspect(app, request.seq)
+    inspect(app, request.seq, "prompt")
 
 
 def toggle_pane(app: LessyApp, pane: RowList) -> None:

@@ -28,6 +28,8 @@ async def browse(app: LessyApp) -> None:
     app.draft.save()
     chosen = await app.open_dialog(SessionBrowser(app.store, app.orchestrator.log.id))
     if chosen and chosen != app.orchestrator.log.id:
+        if app.orchestrator.status.busy:  # Refuse before the session is taken from another Lessy.
+            raise LessyError("Lessy is still replying. Wait, or stop the reply first.")
         log = app.store.resume(chosen)
         app.open_session(log, log.load_draft())
 
