@@ -74,7 +74,7 @@ def connect(name: str, create: bool = False) -> Iterator[sqlite3.Connection]:
             if version > FORMAT:
                 raise LessyError(f"The collection `{name}` was written by a newer Lessy. Upgrade Lessy to open it.")
             if not version:
-                db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA}")
+                db.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
     except sqlite3.OperationalError as error:

@@ -1,6 +1,7 @@
 """Scores the candidates of a search. Signals are in standard deviations over the candidates, so any embedder fits."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 from lessy_tui.harness.words import terms
 from lessy_tui.library.query import LONG_BOOK, Query, count_in
 from lessy_tui.library.records import Passage
-from lessy_tui.library.vectors import Vectors, unit
+from lessy_tui.library.vectors import Vectors, cosines, unit
 
 Scores = NDArray[np.floating]
 
 _FIRST_PERSON = re.compile(r"\b(?:I [a-z]|my |me\b)")
 _SCENE_REACH = 10
+_FEWEST_COMPARED, _MOST_COMPARED = 40, 150
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def score(found: Candidates, query: Query, asked: Vectors, weights: Weights) -> 
     whole = unit(np.array([rows.mean(axis=0) for rows in found.vectors]))
     direct = _meaning(found, whole, query, asked, weights) + _wording(found, query, weights)
     direct += _book(found, query, weights)
-    return _by_likeness(found, whole, direct + weights.scene * _scene(found, direct), weights)
+    direct += weights.scene * _scene(found, direct)
+    return direct + _likeness(found, whole, direct, weights)
 
 
 def _standard(scores: Scores) -> Scores:
@@ -63,8 +66,8 @@ def _standard(scores: Scores) -> Scores:
 
 def _meaning(found: Candidates, whole: Vectors, query: Query, asked: Vectors, weights: Weights) -> Scores:
     starts = np.cumsum([0, *map(len, found.vectors[:-1])])
-    windows = np.concatenate(found.vectors) @ asked.T
-    fit = _standard(np.maximum.reduceat(windows, starts)) + _standard(whole @ asked.T)
+    windows = cosines(np.concatenate(found.vectors), asked)
+    fit = _standard(np.maximum.reduceat(windows, starts)) + _standard(cosines(whole, asked))
     # The retelling suits stories only, and they give themselves away by their pronouns.
     story = weights.retold * np.mean([bool(_FIRST_PERSON.search(passage.text)) for passage in found.passages])
     scores: Scores = weights.meaning * ((1 - story) * fit[:, 0] + story * fit[:, 1])
@@ -86,10 +89,10 @@ def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
     )
     sizes = np.array([book.size for book in books])
     damping = 1.2 * (0.25 + 0.75 * np.array([len(each) for each in found.terms]) / found.mean_length)
-    spaced = [f" {'  '.join(each)} " for each in found.terms]
-    bm25, pairs = np.zeros((2, len(ids)))
+    tallies = [Counter(each) for each in found.terms]
+    bm25 = np.zeros(len(ids))
     for term, rarity in query.rarity.items():
-        counts = np.array([text.count(f" {term} ") for text in spaced])
+        counts = np.array([tally.get(term, 0) for tally in tallies])
         weight, nearby = np.full(len(ids), rarity), np.zeros(len(ids), bool)
         if (holders := query.holders.get(term)) is not None:
             nearby = np.searchsorted(holders, after, "right") > np.searchsorted(holders, before)
@@ -97,11 +100,10 @@ def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
             in_book = np.log(1 + sizes / (count_in(books, holders) + 0.5))
             weight += weights.in_book * sizes / (sizes + LONG_BOOK) * (in_book - rarity)
         bm25 += weight * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
-    asked = terms(query.text)
-    complete = np.array([set(asked).issubset(each) for each in found.terms])
-    for one, other in set(pairwise(asked)):
-        if rarity := min(query.rarity.get(one, 0), query.rarity.get(other, 0)):
-            pairs += rarity / sum(query.rarity.values()) * np.array([f" {one}  {other} " in text for text in spaced])
+    asked, total = terms(query.text), sum(query.rarity.values()) or 1
+    complete = np.array([all(term in tally for term in asked) for tally in tallies])
+    worth = {pair: min(query.rarity.get(term, 0) for term in pair) / total for pair in pairwise(asked)}
+    pairs = np.array([sum(map(worth.__getitem__, worth.keys() & pairwise(each))) for each in found.terms])
     scores: Scores = weights.keywords * _standard(bm25) + weights.all_words * complete + weights.word_pairs * pairs
     return scores
 
@@ -126,31 +128,34 @@ def _scene(found: Candidates, scores: Scores) -> Scores:
     near = (books[:, None] == books) & (distance > 0) & (distance <= _SCENE_REACH)
     others = np.minimum(last, ids + _SCENE_REACH) - np.maximum(first, ids - _SCENE_REACH)
     strength = np.exp((scores - scores.min()) / 2) - 1
-    return _standard(np.log1p(np.where(others, near @ strength / np.maximum(others, 1), strength)))
+    return _standard(np.log1p(np.where(others, (near * strength).sum(axis=1) / np.maximum(others, 1), strength)))
 
 
-def _by_likeness(found: Candidates, whole: Vectors, scores: Scores, weights: Weights) -> Scores:
-    """Passages that are alike answer the same questions: the best lift their like, and each leans on its nearest."""
-    if len(scores) < 2 * LONG_BOOK:
-        return scores
-    centred, wording = unit(whole - whole.mean(axis=0)), _term_vectors(found.terms)
-    likeness = np.zeros((len(scores), len(scores)))
-    for share, rows in ((0.3, centred), (0.7, wording)):
-        similar = rows @ rows.T
+def _likeness(found: Candidates, whole: Vectors, scores: Scores, weights: Weights) -> Scores:
+    """Short documents have no scene to go by, but those that are alike answer the same questions.
+
+    So the best lift their like, and each leans toward its nearest.
+    """
+    change = np.zeros(len(scores))
+    short = [index for index in np.argsort(-scores) if found.passages[index].book.size < LONG_BOOK][:_MOST_COMPARED]
+    if len(short) < _FEWEST_COMPARED:
+        return change
+    meaning, wording = unit(whole[short] - whole[short].mean(axis=0)), _term_vectors([found.terms[i] for i in short])
+    alike = np.zeros((len(short), len(short)))
+    for share, rows in ((0.3, meaning), (0.7, wording)):
+        similar = cosines(rows, rows)
         np.fill_diagonal(similar, 0)
-        likeness += share * similar / (similar.std() + 1e-6)
-    nearest = np.argsort(-likeness, axis=1)[:, :5]
-    pull = np.maximum(np.take_along_axis(likeness, nearest, axis=1), 1e-3) ** 2
+        alike += share * similar / (similar.std() + 1e-6)
+    nearest = np.argsort(-alike, axis=1)[:, :5]
+    pull = np.maximum(np.take_along_axis(alike, nearest, axis=1), 1e-3) ** 2
 
-    best = np.argsort(-scores)[:5]
-    np.fill_diagonal(likeness, likeness.max(axis=1))
-    # This is for short documents. In a long book, the scene around a passage is the better guide.
-    alone = weights.likeness / np.array([passage.book.size for passage in found.passages]) ** 0.5
-    scores = scores + alone * _standard(np.exp((scores[best] - scores.max()) / 2) @ likeness[best])
-    gap = (pull * scores[nearest]).sum(axis=1) / pull.sum(axis=1) - scores
+    np.fill_diagonal(alike, alike.max(axis=1))
+    own = scores[short]
+    lift = weights.likeness * _standard(np.exp((own[:5] - own[0]) / 2) @ alike[:5])
+    gap = (pull * (own + lift)[nearest]).sum(axis=1) / pull.sum(axis=1) - (own + lift)
     # Bounded, so that the one passage with a rare word is not dragged down by look-alikes that lack it.
-    leaned: Scores = scores + alone * np.maximum(gap, -weights.most_drag)
-    return leaned
+    change[short] = lift + weights.likeness * np.maximum(gap, -weights.most_drag)
+    return change
 
 
 def _term_vectors(passages: list[list[str]]) -> Vectors:
@@ -159,4 +164,4 @@ def _term_vectors(passages: list[list[str]]) -> Vectors:
     counts = np.array([np.bincount(np.array(row, int), minlength=len(columns)) for row in cells], np.float32)
     holders = np.count_nonzero(counts, axis=0)
     weighted = unit(np.log1p(counts) * np.log((len(passages) + 1) / holders, dtype=np.float32))
-    return weighted[:, holders > 1]
+    return np.ascontiguousarray(weighted[:, holders > 1])

@@ -28,6 +28,12 @@ def unit(rows: Vectors) -> Vectors:
     return scaled
 
 
+def cosines(rows: Vectors, others: Vectors) -> Vectors:
+    """Not `@`: for so little work, the threads of BLAS cost far more than they save while a model runs."""
+    products: Vectors = np.einsum("ik,jk->ij", rows, others)
+    return products
+
+
 def makers(shelf: Shelf) -> list[Maker]:
     return [Maker(*row) for row in shelf.db.execute("SELECT * FROM embedders ORDER BY id DESC")]
 
