@@ -58,7 +58,8 @@ TOPICS = "The user's last messages were:\n{}"
 
 # For guided models. These come just before the request.
 RULES = "Follow what I told you earlier:\n{}"
-FROM_TEXT = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
+FROM_TEXT = "Answer from the text above."
+FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
 CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. Copy its values exactly."
 

@@ -33,7 +33,10 @@ class GuidedLoop(TurnLoop):
         self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
         looked = job.turn.user.kind != "continue" and await self._take_steps()
         found = any(result.ok and result.seen for result in job.turn.results)
-        lead_in = (context.FROM_TEXT if found else context.NOTHING_FOUND) if looked and question.is_inquiry else ""
+        lead_in = ""
+        if looked and question.is_inquiry:
+            sure = self.research.is_sure or not question.is_narrow
+            lead_in = context.NOTHING_FOUND if not found else context.FROM_TEXT if sure else context.FROM_TEXT_IF_THERE
         ask = Ask("final", "lean", closing="\n".join(filter(None, [context.rules_in_force(rules), lead_in])))
         return await self.ask(ask, job.module.max_retries)
 

@@ -39,6 +39,13 @@ _UNNAMED = re.compile(
     r"\bthe (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+|\b(?:then|and) "
     r"(?:\w+ ){0,4}(?:their|his|her|its|they|he|she)\b|\bwhoever\b"
 )
+_WANTS = {
+    "year": r"^\W*when\b|\b(?:wh(?:at|ich) (?:year|date)|the (?:year|date)|when (?:was|did|it|the)\b(?=.*\?|.*\bwas\b))",
+    "number": r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:number|height|length"
+    r"|altitude|depth|size|price|cost|population|limit)\b",
+    "name": r"\b(?:where|which)\b",
+    "person": r"\bwhom?\b",
+}
 LONGEST_READ = 2000  # Characters of a request.
 
 
@@ -67,6 +74,7 @@ class Question:
     subject: frozenset[str]  # The terms that no page about something else would have.
     names: frozenset[str]  # Those, and the rest of each name.
     asked: frozenset[str]  # The stems of what is wanted of the subject.
+    wants: str  # The kind of answer: year, number, person, name, or "" if the question does not tell.
     query: str
     is_narrow: bool  # It wants one fact.
     wants_lookup: bool
@@ -74,7 +82,8 @@ class Question:
     is_indirect: bool
 
     def is_about(self, text: str) -> bool:
-        return not self.subject or 2 * len(self.subject.intersection(terms(text))) > len(self.subject) - 1
+        found = self.subject.intersection(terms(text))
+        return 2 * len(found) > len(self.subject) or max(self.subject, key=len, default="") in found | {""}
 
     def naming(self, text: str) -> int:
         found = set(terms(text))
@@ -89,7 +98,7 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         return word[0].isalpha() and pieces >= (2 if word[0].isupper() else 3)
 
     text = without_urls(request[-LONGEST_READ:])
-    names = names_in(text, is_rare)
+    names = [name for name in names_in(text, is_rare) if not (name.isupper() and len(name) < 4)]
     words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word)]
     rare = [word for name in names for word in name.split() if is_rare(word)] or list(filter(is_rare, words))
     subject = frozenset(terms(" ".join(rare)))
@@ -110,6 +119,7 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         subject=subject,
         names=named,
         asked=asked,
+        wants=next((kind for kind, cue in _WANTS.items() if re.search(cue, core, re.IGNORECASE)), ""),
         query=" ".join(list(dict.fromkeys(wanted))[:10]),
         is_narrow=bool(asking and asked) and not _BROAD.search(text) and len(text) < 400,
         wants_lookup=is_inquiry and (unfamiliar or bool(_WANTS_LOOKUP.search(text))),

@@ -1,10 +1,12 @@
-"""Looks a question up: searches in the user's own words, reads the likeliest pages, and keeps a few passages."""
+"""Looks a question up: searches in the user's own words, reads the likeliest pages, and keeps little of them."""
 
-import re
+import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from lessy_tui.harness.guided.question import Question, names_in, stems
+from lessy_tui.harness.guided.sifting import Sentence, Sifted, sift
 from lessy_tui.harness.job import Job
 from lessy_tui.harness.passages import GAP
 from lessy_tui.harness.tool import Lead, Tool
@@ -12,25 +14,25 @@ from lessy_tui.harness.tool_runner import Ran, ToolRunner, own_call
 from lessy_tui.harness.words import terms
 
 PAGES_AT_ONCE = 3
-NARROW, BROAD, BRIDGE = 330, 1000, 60  # Tokens of evidence: for one fact, for anything else, for a first hop.
-_SENTENCE = re.compile(r"(?<=[.!?])\s+(?=[A-Z“\"])|\n")
+MOST_PAGES = 6
+MOST_EVIDENCE = 900  # Tokens, where the question is not for one fact.
+MOST_SIFTED = 50_000  # Tokens of one page.
 
 
 class Research:
     def __init__(self, job: Job, runner: ToolRunner, question: Question, room: int) -> None:
         self.job, self.runner, self.question = job, runner, question
-        self.room = min(room, NARROW if question.is_narrow else BROAD)
-        self._read: set[str] = set()
+        self.room = min(room, MOST_EVIDENCE)
+        self.is_sure = False
+        self._sifts = question.is_narrow and job.module.select_passages
 
     async def call(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[Ran]:
-        self._read |= {str(arguments) for _, arguments in calls}
-        accepted = self.runner.accept([own_call(name, arguments) for name, arguments in calls], "guidance")
+        made = [(exchange.call.name, exchange.call.arguments) for exchange in self.job.turn.exchanges]
+        accepted = self.runner.accept([own_call(*call) for call in calls if call not in made], "guidance")
         return await self.runner.run(accepted) if accepted else []
 
     async def read(self, tool: Tool, urls: Sequence[str]) -> None:
-        pages = await self.call([(tool.spec.name, {"url": url}) for url in urls[:PAGES_AT_ONCE]])
-        for page in pages:
-            self.runner.store(page, await self.excerpt(page, self.room // len(pages)))
+        await self._keep(await self.call([(tool.spec.name, {"url": url}) for url in urls[:PAGES_AT_ONCE]]))
 
     async def find(self, tool: Tool) -> bool:
         """Whether anything about the subject was found."""
@@ -42,75 +44,93 @@ class Research:
 
     async def follow(self, found: Sequence[Ran]) -> bool:
         """Store what a search gave, and read on from it."""
+        leads = [lead for ran in found for lead in ran.output.leads if lead.tool in self.job.tools]
+        if not leads:
+            return await self._keep(found, only_about=True)
         for ran in found:
-            leads = [lead for lead in ran.output.leads if lead.tool in self.job.tools]
-            if not leads:
-                useful = not ran.failure and self.question.is_about(ran.output.text)
-                self.runner.store(ran, await self.excerpt(ran, self.room) if useful else "")
-                return useful
             self.runner.store(ran, "")
-            return await self._read_leads(ran.call.name, leads)
-        return False
+        leads = _likeliest(leads, self.question)
+        pages = await self.call([(lead.tool, lead.arguments) for lead in leads[:PAGES_AT_ONCE]])
+        usable = self._usable(pages, only_about=True)
+        if not usable or (self._sifts and not (await self._sift(usable, self.question)).is_sure):
+            pages += await self.call([(lead.tool, lead.arguments) for lead in leads[PAGES_AT_ONCE:MOST_PAGES]])
+        return await self._keep(pages, only_about=True)
 
-    async def _read_leads(self, searcher: str, leads: list[Lead]) -> bool:
-        question = self.question
-        likely = [lead for lead in leads if question.is_about(f"{lead.title} {lead.snippet}")] or leads
-        likely.sort(key=lambda lead: -question.naming(lead.title) - question.naming(f"{lead.title} {lead.snippet}"))
-        for start in range(0, min(len(likely), 2 * PAGES_AT_ONCE), PAGES_AT_ONCE):
-            pages = await self.call([(lead.tool, lead.arguments) for lead in likely[start : start + PAGES_AT_ONCE]])
-            usable = [page for page in pages if not page.failure and question.is_about(page.output.text)]
-            excerpts = {page.call.seq: await self.excerpt(page, self.room) for page in usable}
-            best = max(usable, key=lambda page: self._promise(page, excerpts[page.call.seq]), default=None)
-            bridge = self._bridge(excerpts[best.call.seq]) if best else None
-            for page in pages:
-                if page is not best:
-                    self.runner.store(page, page.output.text if page.failure and not best else "")
-            if best:
-                await self._keep(best, excerpts[best.call.seq], bridge, searcher)
-                return True
-        return False
+    def _usable(self, pages: Sequence[Ran], only_about: bool) -> list[Ran]:
+        return [
+            page for page in pages if not page.failure and (not only_about or self.question.is_about(page.output.text))
+        ]
 
-    def _promise(self, page: Ran, excerpt: str) -> tuple[int, int]:
-        """A page that has the subject's whole name in its title beats a lookalike that has more of the other words."""
+    async def _keep(self, pages: Sequence[Ran], only_about: bool = False) -> bool:
+        """Store `pages`, each with the part that the model is to see. Whether there is any."""
         question = self.question
-        title, sentences = page.output.text.partition("\n")[0], _SENTENCE.split(excerpt)
-        together = max(len(question.asked & stems(sentence)) for sentence in sentences)
-        return question.naming(excerpt), 2 * together + len(question.asked & stems(excerpt)) + question.naming(title)
+        usable = self._usable(pages, only_about)
+        shown: dict[int, str] = {}
+        second: list[Ran] = []
+        if self._sifts:
+            sifted = await self._sift(usable, question)
+            if hop := self._hop(sifted):
+                second, onward = await self._second_hop(hop[0])
+                if onward.is_sure or (onward.sentences and hop[1].covered and question.wants != "person"):
+                    sifted = Sifted([hop[1]], onward.is_sure)
+                    shown |= _shown(second, onward)
+            self.is_sure = sifted.is_sure
+            shown |= _shown(usable, sifted)
+        else:
+            usable = usable[:2] if only_about else usable
+            shown |= {page.call.seq: await self.excerpt(page, self.room // len(usable)) for page in usable}
+        for page in [*pages, *second]:
+            self.runner.store(page, shown.get(page.call.seq, ""))
+        return any(shown.values())
 
-    def _bridge(self, excerpt: str) -> tuple[str, str] | None:
-        """The sentence that names the one whom the question only describes, and that name."""
+    async def _sift(self, pages: Sequence[Ran], question: Question) -> Sifted:
+        texts = [await self.excerpt(page, MOST_SIFTED) for page in pages]
+        return await asyncio.to_thread(sift, texts, question)
+
+    def _hop(self, sifted: Sifted) -> tuple[Question, Sentence] | None:
+        """Where the question only describes someone, and a page names them: the rest of the question, about them."""
         question = self.question
-        if not question.is_indirect or question.asked <= stems(excerpt):
+        if not question.is_indirect or self._searcher() is None:
             return None
-        best: tuple[int, str, str] = (0, "", "")
-        for sentence in _SENTENCE.split(excerpt)[1:]:
-            matched = len(question.asked & stems(sentence))
-            for name in names_in(sentence, lambda word: self.job.model.counter.count(f" {word}") > 1):
-                if matched > best[0] and " " in name and not question.names.intersection(terms(name)):
-                    best = matched, sentence, name
-        return (best[1], best[2]) if best[0] else None
+        if any(question.asked <= sentence.covered for sentence in sifted.sentences):
+            return None
+        for sentence in sifted.links:
+            for name in names_in(sentence.text, lambda word: self.job.model.counter.count(f" {word}") > 1):
+                named = frozenset(terms(name))
+                if not named & question.names and (sentence.covered or (question.wants and " " in name)):
+                    left = question.asked - sentence.covered
+                    query = " ".join([name, *(word for word in question.query.split() if stems(word) & left)])
+                    return replace(question, subject=named, names=named, asked=left, query=query), sentence
+        return None
 
-    async def _keep(self, page: Ran, excerpt: str, bridge: tuple[str, str] | None, searcher: str) -> None:
-        if bridge is None or re.match(r"\W*(?:who|whom)\b", self.question.text, re.IGNORECASE):
-            self.runner.store(page, excerpt)
-            return
-        sentence, name = bridge
-        left = self.question.asked - stems(sentence)
-        wanted = " ".join(word for word in self.question.query.split() if stems(word) & left)
-        second = None
-        for search in await self.call([(searcher, {"query": f"{name} {wanted}"})]):
+    def _searcher(self) -> Tool | None:
+        return next((tool for tool in self.job.tools.values() if tool.role == "search" and tool.untrusted), None)
+
+    async def _second_hop(self, question: Question) -> tuple[list[Ran], Sifted]:
+        searcher, pages = self._searcher(), []
+        for search in await self.call([(searcher.spec.name, {"query": question.query})] if searcher else []):
             self.runner.store(search, "")
             leads = [
-                lead for lead in search.output.leads if name in lead.title and str(lead.arguments) not in self._read
+                lead for lead in search.output.leads if lead.tool in self.job.tools and question.is_about(lead.title)
             ]
-            for second in await self.call([(lead.tool, lead.arguments) for lead in leads[:1]]):
-                second.output.focus = f"{name} {wanted}"
-        title = excerpt.partition("\n")[0]
-        self.runner.store(page, f"{title}\n{sentence}" if second and not second.failure else excerpt)
-        if second:
-            self.runner.store(second, "" if second.failure else await self.excerpt(second, self.room - BRIDGE))
+            pages += await self.call([(lead.tool, lead.arguments) for lead in _likeliest(leads, question)[:2]])
+        return pages, await self._sift(pages, question)
 
     async def excerpt(self, ran: Ran, room: int) -> str:
         if ran.failure or self.job.model.counter.count(ran.output.text) <= room:
             return ran.output.text
         return (await self.runner.select(ran.output, room)).text.replace(f"\n{GAP}", "")
+
+
+def _likeliest(leads: list[Lead], question: Question) -> list[Lead]:
+    """Those that have the subject's name, the more of it the sooner. The engine's order settles ties."""
+    named = [lead for lead in leads if question.is_about(f"{lead.title} {lead.snippet}")] or leads
+    return sorted(
+        named, key=lambda lead: -question.naming(lead.title) - question.naming(f"{lead.title} {lead.snippet}")
+    )
+
+
+def _shown(pages: Sequence[Ran], sifted: Sifted) -> dict[int, str]:
+    return {
+        page.call.seq: sifted.of_page(number, page.output.text.partition("\n")[0]) for number, page in enumerate(pages)
+    }

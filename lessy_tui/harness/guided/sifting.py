@@ -1,0 +1,179 @@
+"""Narrows pages down to the sentences that may answer one question, since a small model repeats whatever it is shown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+
+from lessy_tui.harness.guided.question import Question, names_in, stems
+from lessy_tui.harness.links import without_urls
+from lessy_tui.harness.passages import GAP
+from lessy_tui.harness.words import rarity, terms
+
+MOST_WHEN_SURE, MOST_WHEN_UNSURE = 3, 5
+LONGEST_SENTENCE = 500
+_SENTENCE = re.compile(
+    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|ft|No|vs)\.)(?<!\bMrs\.)(?<=[.!?])\s+(?=[A-Z“\"])|(?<=[。！？])"
+)
+_LIST_ITEM = re.compile(r"(?:\d+[.)]|[-*•|]) ")
+_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|That|These|The answer|A:)\W")
+_NUMBER = re.compile(r"\b\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten|dozen|hundred|thousand|million)\b")
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b(?! (?:[a-z]+s|people|feet)\b)")
+
+
+@dataclass
+class Sentence:
+    page: int
+    place: int
+    heading: str
+    text: str
+    about: float = 0.0  # 1 if it names the subject, less if its page or heading does, below 0 if it names a lookalike.
+    covered: frozenset[str] = frozenset()  # What it has of the question's other words.
+    score: float = 0.0
+
+
+@dataclass
+class Sifted:
+    sentences: list[Sentence]  # Best first.
+    is_sure: bool  # The best one has the question's own words, so a look at it settles the matter.
+    links: Sequence[Sentence] = ()  # The best of any kind, which may name something to look up next.
+
+    def of_page(self, page: int, title: str) -> str:
+        lines, heading = [], ""
+        for sentence in sorted((each for each in self.sentences if each.page == page), key=lambda each: each.place):
+            if sentence.heading != heading:
+                lines.append(heading := sentence.heading)
+            lines.append(sentence.text)
+        plain_title = without_urls(title).strip(" <>#")
+        return "\n".join(filter(None, [plain_title if not heading else "", *lines])) if lines else ""
+
+
+def sift(pages: Sequence[str], question: Question) -> Sifted:
+    question = _with_subject_of(pages, question)
+    sentences = [sentence for number, text in enumerate(pages) for sentence in _sentences(number, text, question)]
+    holders = Counter(stem for sentence in sentences for stem in stems(sentence.text))
+    weights = {stem: rarity(holders[stem], len(sentences) + 20) for stem in question.asked if holders[stem]}
+    for sentence in sentences:
+        sentence.covered = _covered(sentence.text, question)
+        matched = sum(weights.get(stem, 3) for stem in sentence.covered) / max(3, sum(weights.values()))
+        sentence.score = 2.5 * matched + 1.5 * sentence.about + _promise(sentence.text, question, holders)
+    named = {each.covered for each in sentences if each.about == 1}
+    if (
+        question.asked
+        and not any(named)
+        and any(each.about < 0 and each.covered == question.asked for each in sentences)
+    ):
+        return Sifted([], False)  # The page has these very words, but only for something else.
+    ours = [
+        each
+        for each in {each.text: each for each in reversed(sentences)}.values()
+        if each.about == 1
+        or (each.about > 0 and not (each.covered and each.covered in named and _news(each.text, question)))
+    ]
+    ours.sort(key=lambda each: (-each.score, each.page, each.place))
+    links = sorted(ours[:20], key=lambda each: -len(each.covered))[:MOST_WHEN_UNSURE]
+    fitting = [each for each in ours if _has_kind_wanted(each.text, question)]
+    if fitting and 2 * len(fitting[0].covered) >= len(question.asked):
+        return Sifted([each for each in fitting[:MOST_WHEN_SURE] if each.score >= fitting[0].score - 0.5], True, links)
+    others = ours if question.wants == "name" and not fitting else [each for each in ours if each.covered][:2]
+    return Sifted(
+        [*fitting[:MOST_WHEN_UNSURE], *(each for each in others if each not in fitting)][:MOST_WHEN_UNSURE],
+        False,
+        links,
+    )
+
+
+def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
+    """ "When did the bridge open?", asked of one page, is about the bridge in that page's title."""
+    title = set(terms(without_urls(pages[0].partition("\n")[0]))) if len(pages) == 1 else set()
+    kind = {term for term in title if term[:5] in question.asked}
+    if question.subject or len(kind) != 1 or not 1 < len(title) < 4 or len(question.asked) < 2:
+        return question
+    asked = question.asked - {term[:5] for term in kind}
+    return replace(question, subject=frozenset(title - kind), names=frozenset(title), asked=asked)
+
+
+def _sentences(page: int, text: str, question: Question) -> Iterator[Sentence]:
+    title, heading, place = text.partition("\n")[0], "", 0
+    page_is_about = question.is_about(title) or not question.subject.intersection(terms(text))
+    for line in text.splitlines()[0 if title.startswith("## ") or "\n" not in text else 1 :]:
+        if line.startswith("#"):
+            # A citation, or a heading with the question's words, says something. Others only distract.
+            telling = "(id " in line or question.subject.intersection(terms(line)) or question.asked & stems(line)
+            heading = line.lstrip("# ") if telling else ""
+            continue
+        line = line.replace(GAP, "").strip()
+        whole = _LIST_ITEM.match(line) and len(line) < LONGEST_SENTENCE
+        parts: list[str] = []
+        for part in [line] if whole else _SENTENCE.split(line):
+            if parts and len(parts[-1]) < 200 and (parts[-1].endswith("?") or _continues(parts[-1], part, question)):
+                parts[-1] += f" {part}"
+            elif part:
+                parts.append(part[:LONGEST_SENTENCE])
+        for part in parts:
+            place += 1
+            part = re.sub(r"^\d+\. |\s+<?https?://\S+$", "", part) if whole else part
+            if question.subject and question.is_about(part):
+                about = 1.0
+            elif _names_a_lookalike(part, question):
+                about = -1.0
+            else:
+                about = 0.5 if page_is_about or question.is_about(heading) else 0.0
+            yield Sentence(page, place, heading, part, about)
+
+
+def _continues(before: str, sentence: str, question: Question) -> bool:
+    """ "It opened in 1902" belongs with the sentence that says what "it" is, if either bears on the question."""
+    return bool(_REFERS_BACK.match(sentence) and question.asked & stems(f"{before} {sentence}")) and (
+        bool(question.asked & stems(sentence)) or not _has_kind_wanted(before, question)
+    )
+
+
+def _names_a_lookalike(text: str, question: Question) -> bool:
+    """Another of the subject's kind ("Harl Bridge" for "Orne Bridge"), or a name spelt nearly as its name is."""
+    kind = question.names - question.subject
+    for name in names_in(text, lambda word: True) if question.subject else ():
+        own = terms(name)
+        if len(own) > 1 and kind.intersection(own) and not kind.issuperset(own):
+            return True
+        if any(SequenceMatcher(None, a, b).ratio() > 0.65 for a in own for b in question.subject if len(a) > 4):
+            return True
+    return False
+
+
+def _covered(text: str, question: Question) -> frozenset[str]:
+    initials = {
+        "".join(word[0] for word in name.split() if word.isalpha()).lower()
+        for name in names_in(text, lambda word: True)
+    }
+    return question.asked & (stems(text) | initials)
+
+
+def _news(text: str, question: Question) -> list[str]:
+    """The names in `text` that the question does not have."""
+    return [
+        name for name in names_in(f"So {text[:1].lower()}{text[1:]}", bool) if not question.names >= set(terms(name))
+    ]
+
+
+def _has_kind_wanted(text: str, question: Question) -> bool:
+    has_words = bool(question.asked & stems(text))
+    match question.wants:
+        case "year":
+            return bool(_YEAR.search(text) or (has_words and _NUMBER.search(text)))
+        case "number":
+            return bool(_NUMBER.search(text) if has_words else re.search(r"\d", _YEAR.sub("", text)))
+        case "person":
+            return any(has_words or " " in name for name in _news(text, question))
+        case "name":
+            return bool(_news(text, question))
+    return True
+
+
+def _promise(text: str, question: Question, holders: Counter[str]) -> float:
+    """A sentence that answers has the kind of thing that is wanted, and says something that the rest does not."""
+    own = stems(text) - {term[:5] for term in question.names}
+    unusual = sum(sorted((1 / holders[stem] for stem in own if not stem.isdigit()), reverse=True)[:4]) / 4
+    has_fact = bool(_news(text, question) or _NUMBER.search(text))
+    return unusual + 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)
