@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual import events
+from textual.filter import LineFilter, NoColor
 from textual.notifications import SeverityLevel
 from textual.worker import Worker, WorkerError
 
@@ -39,14 +40,20 @@ if TYPE_CHECKING:
     from lessy_tui.backends.server import Server
 
 T = TypeVar("T")
-RELOAD_SECONDS = 0.5
+RELOAD_SECONDS = 1
 LONGEST_NOTICE = 1200
 
 
 class LessyApp(TerminalApp, inherit_bindings=False):
     TITLE = "Lessy"
     ENABLE_COMMAND_PALETTE = False
-    CSS = "ToastRack { dock: top; align: right top; margin: 1 0 0 0; }"
+    CSS = """
+    ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
+    /* Reverse video still shows under NO_COLOR, where a background does not. */
+    .text-area--cursor, .input--cursor, .text-area--selection, .input--selection, .option-list--option-highlighted {
+        color: $accent; background: $background; text-style: reverse;
+    }
+    """
 
     def __init__(self, config: Config, store: Store, log: SessionLog, catalog: Catalog, entry: Entry | None) -> None:
         """`entry` is the module to enter at the start."""
@@ -68,6 +75,10 @@ class LessyApp(TerminalApp, inherit_bindings=False):
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(self.keymap, partial(slash.complete, self), lambda: list(self.store.prompts()))
         return self.main
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Textual would paint in greys, on a background of its own.
+        return [NoColor()] if self.no_color else super().get_line_filters()
 
     async def on_mount(self) -> None:
         self.set_keymap(self.keymap.dialog_keys)

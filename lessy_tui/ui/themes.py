@@ -72,9 +72,6 @@ def read_theme(path: Path) -> Theme:
     muted = colours.pop("muted")
     variables = {
         "text-muted": muted,
-        "block-cursor-background": colours["accent"],
-        "block-cursor-foreground": colours["background"],
-        "block-cursor-blurred-background": colours["panel"],
         **dict.fromkeys(("scrollbar", "scrollbar-hover", "scrollbar-active"), muted),
         **{f"scrollbar-background{state}": colours["surface"] for state in ("", "-hover", "-active")},
     }

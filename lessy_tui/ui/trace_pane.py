@@ -60,7 +60,7 @@ class TracePane(RowList, can_focus=True):
         self.move_to(self.cursor if self.has_focus else self.row_count - 1)
 
     def on_blur(self) -> None:
-        if self.screen.focused is not self:
+        if self.screen.focused not in (self, None):  # None: the terminal's window lost the focus.
             self.move_to(self.row_count - 1)
 
     @property

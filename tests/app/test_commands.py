@@ -1,5 +1,6 @@
 import sys
 from contextlib import nullcontext
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -178,6 +179,21 @@ async def test_speech_without_a_server_says_so_and_the_chat_goes_on(sit):
         await seat.ask("hi")
         await seat.notice("speech.url")
         assert seat.events(Answer)
+
+
+async def test_speech_follows_the_reply_until_escape(sit, ollama, monkeypatch):
+    speaker = Mock(close=AsyncMock())
+    monkeypatch.setattr("lessy_tui.speech.Speaker", lambda settings, on_problem: speaker)
+    ollama.script("Not aloud.", Reply("Say this aloud.", thinking="But not this."))
+    async with sit() as seat:
+        await seat.ask("one")
+        seat.press("alt+s")
+        await seat.ask("two")
+        assert "".join(call.args[0] for call in speaker.feed.call_args_list) == "Say this aloud."
+        speaker.finish.assert_called_once()
+        speaker.silence.reset_mock()
+        seat.press("escape")
+        await seat.until(lambda: speaker.silence.called)
 
 
 async def test_every_command_is_safe_in_an_empty_session(sit, editor):

@@ -119,6 +119,19 @@ async def test_five_hundred_modules_can_be_reached_in_the_switcher(sit, write):
         await seat.sees("● Module 498")
 
 
+async def test_a_click_swaps_the_module_or_inspects_a_call_and_typing_goes_on(sit):
+    async with sit() as seat:
+        await seat.ask("hi")
+        await seat.sees("answered")
+        await seat.pilot.click(seat.main.switcher, offset=(5, 2))
+        await seat.sees(f"● {seat.orchestrator.catalog.entries[1].name}")
+        await seat.pilot.click(seat.main.trace, offset=(5, 3))
+        await seat.sees("Call 1 of 1")
+        seat.press("escape")
+        await seat.closed_dialog()
+        assert seat.main.focused is seat.main.prompt
+
+
 async def test_markup_and_escapes_stay_text_in_notices(sit):
     async with sit(notifications=True) as seat:
         seat.app.notify("[/bold] \x1b[31m[@click=app.quit]x", title="[/]", markup=True)

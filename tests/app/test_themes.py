@@ -47,6 +47,17 @@ async def test_a_theme_reloads_on_save_and_a_broken_save_keeps_the_colours(sit, 
         assert seat.main.styles.background == Color.parse("navy")
 
 
+async def test_no_color_leaves_the_terminals_colours_and_a_visible_cursor(sit, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with sit() as seat:
+        await seat.ask("hi")
+        seat.type("draft")
+        await seat.sees("draft", "answered")
+        styles = [piece.style for strip in seat.main._compositor.render_strips() for piece in strip if piece.style]
+        assert all(colour is None or colour.is_default for style in styles for colour in (style.color, style.bgcolor))
+        assert any(style.reverse for style in styles)
+
+
 async def test_an_unknown_theme_falls_back_and_the_picker_previews_and_saves(sit, write):
     write("config.yaml", "theme: gothik\n")
     async with sit() as seat:

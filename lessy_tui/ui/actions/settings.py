@@ -74,8 +74,12 @@ async def model(app: LessyApp, written: str) -> None:
         await orchestrator.backend.describe(name)  # A misspelt name is refused before it is saved.
     orchestrator.set_model(name)
     save_setting("model", name)
-    overridden = " LESSY_MODEL will override it at the next start." if os.environ.get("LESSY_MODEL") else ""
-    app.notify(f"The model is now {name}.{overridden}")
+    said = f"The model is now {name}."
+    if own := orchestrator.module.model:
+        said += f" {orchestrator.module.name} keeps its own, {own}."
+    if os.environ.get("LESSY_MODEL"):
+        said += " LESSY_MODEL will override it at the next start."
+    app.notify(said)
 
 
 async def theme(app: LessyApp, written: str) -> None:
