@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import httpx
+
 from lessy_tui.errors import LessyError
 from lessy_tui.text import one_line
 
@@ -50,15 +52,14 @@ def explained(place: Path | str) -> Iterator[None]:
 
 
 def open_client(place: Path | str) -> "Client":
-    import chromadb
-    import httpx
-    from chromadb.api.shared_system_client import SharedSystemClient
-    from chromadb.config import Settings
-
     # Chroma would otherwise obey a `.env` file in the folder that Lessy happens to start in.
     options: dict[str, Any] = {"anonymized_telemetry": False, "_env_file": None}
     client: Any
     with explained(place):
+        import chromadb
+        from chromadb.api.shared_system_client import SharedSystemClient
+        from chromadb.config import Settings
+
         if isinstance(place, Path):
             try:
                 client = chromadb.PersistentClient(place, Settings(**options))

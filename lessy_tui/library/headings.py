@@ -50,7 +50,8 @@ def mark_headings(paragraphs: list[str]) -> list[Block]:
 
     blocks: list[Block] = []
     for index, (paragraph, level) in enumerate(zip(paragraphs, levels, strict=True)):
-        if index and levels[index - 1] and not level and _wants_title(lines[index - 1]) and _is_title(paragraph):
+        follows_number = index and levels[index - 1] and _wants_title(lines[index - 1])
+        if follows_number and (not level or _OTHER.fullmatch(paragraph)) and _is_title(paragraph):
             blocks[-1].text = f"{blocks[-1].text.rstrip('.:')}: {paragraph.rstrip('.')}"
         else:
             blocks.append(Block(paragraph, level))

@@ -106,6 +106,7 @@ class Index:
             with suppress(ChromaFailed):  # Deleted or damaged. A server that is down fails again below.
                 return self._open(name, empty=False)
         if self._place == self._folder:
+            self._distrust()
             shutil.rmtree(self._folder, ignore_errors=True)
         collection = self._open(name, empty=True)
         with self._writing():
@@ -113,9 +114,9 @@ class Index:
         return collection
 
     def _open(self, name: str, empty: bool) -> "Collection":
-        from chromadb.errors import NotFoundError
-
         with _OPEN_LOCK, explained(self._place):
+            from chromadb.errors import NotFoundError
+
             client = open_client(self._place)
             try:
                 if empty:

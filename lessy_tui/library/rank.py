@@ -54,7 +54,7 @@ def score(found: Candidates, query: Query, asked: Vectors, weights: Weights) -> 
     """`asked` has a row for each text in `query.to_embed`."""
     whole = unit(np.array([rows.mean(axis=0) for rows in found.vectors]))
     direct = _meaning(found, whole, query, asked, weights) + _wording(found, query, weights)
-    direct += _book(found, query, weights)
+    direct += _phrasing(found, query, weights) + _book(found, query, weights)
     direct += weights.scene * _scene(found, direct)
     return direct + _likeness(found, whole, direct, weights)
 
@@ -81,12 +81,10 @@ def _meaning(found: Candidates, whole: Vectors, query: Query, asked: Vectors, we
 
 
 def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
-    """BM25, in which a term in the passage before or after counts for part, plus having all terms and in order."""
+    """BM25, in which a term in the passage before or after counts for part."""
     ids, books = np.array([passage.id for passage in found.passages]), [passage.book for passage in found.passages]
-    before, after = (
-        np.maximum(ids - 1, [book.first for book in books]),
-        np.minimum(ids + 1, [book.last for book in books]),
-    )
+    before = np.maximum(ids - 1, [book.first for book in books])
+    after = np.minimum(ids + 1, [book.last for book in books])
     sizes = np.array([book.size for book in books])
     damping = 1.2 * (0.25 + 0.75 * np.array([len(each) for each in found.terms]) / found.mean_length)
     tallies = [Counter(each) for each in found.terms]
@@ -100,11 +98,19 @@ def _wording(found: Candidates, query: Query, weights: Weights) -> Scores:
             in_book = np.log(1 + sizes / (count_in(books, holders) + 0.5))
             weight += weights.in_book * sizes / (sizes + LONG_BOOK) * (in_book - rarity)
         bm25 += weight * np.where(counts, counts * 2.2 / (counts + damping), weights.next_door * nearby)
+    return weights.keywords * _standard(bm25)
+
+
+def _phrasing(found: Candidates, query: Query, weights: Weights) -> Scores:
+    """Having every term of the query, and having them side by side."""
     asked, total = terms(query.text), sum(query.rarity.values()) or 1
-    complete = np.array([all(term in tally for term in asked) for tally in tallies])
+    complete = np.array([set(asked).issubset(each) for each in found.terms])
+    # A word or two is a look-up, and among a few candidates the other signals are mostly noise.
+    if len(asked) <= 2 or len(complete) < _FEWEST_COMPARED:
+        complete = 3 * complete
     worth = {pair: min(query.rarity.get(term, 0) for term in pair) / total for pair in pairwise(asked)}
     pairs = np.array([sum(map(worth.__getitem__, worth.keys() & pairwise(each))) for each in found.terms])
-    scores: Scores = weights.keywords * _standard(bm25) + weights.all_words * complete + weights.word_pairs * pairs
+    scores: Scores = weights.all_words * complete + weights.word_pairs * pairs
     return scores
 
 

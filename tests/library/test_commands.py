@@ -90,6 +90,11 @@ def test_a_books_own_words_and_a_rare_word_come_first_among_many(library, tmp_pa
     assert library.rows("search", "where are zeppelins")[0]["source"] == "note.txt"
 
 
+def test_words_find_their_passage_when_the_vectors_mislead(filled, ollama):
+    ollama.routes["/api/embed"] = lambda body: (200, {"embeddings": [embed(ORCHARD) for _ in body["input"]]})
+    assert "boots" in filled.rows("search", "stove sailor courtesy")[0]["text"]
+
+
 def test_remove_takes_only_what_was_named(filled, folder):
     (folder / "orchard notes.txt").write_text("Prune in February.")
     filled("add", folder)

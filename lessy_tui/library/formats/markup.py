@@ -48,7 +48,7 @@ def parse(text: str) -> etree._Element:
     """The page, with scripts, menus and printed page numbers emptied."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(text.strip().encode() or b"<p>", parser)
-    if fatal := parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if fatal := parser.error_log.filter_from_fatals():
         raise LessyError(f"Its HTML cannot be read past line {fatal[0].line}: {fatal[0].message}")
     if root is None:
         return etree.Element("html")
