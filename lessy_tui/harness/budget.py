@@ -31,6 +31,7 @@ class Budget:
         self.job = job
         self._facts = load_facts(job.module)
         self._squeezed: dict[int, str] = {}
+        self._steps_dropped = 0
         self.limit = job.model.window - self.reserve
 
     @property
@@ -46,7 +47,7 @@ class Budget:
         job, history = self.job, self.job.session.history
         compaction = compaction or history.compaction(job.module.name)
         scene = scene_for(history, job.module, job.turn, job.config.persona, self._facts, compaction)
-        scene.squeezed = self._squeezed
+        scene.squeezed, scene.steps_dropped = self._squeezed, self._steps_dropped
         return scene
 
     def count(self, ask: Ask, scene: Scene | None = None) -> Counted:
@@ -86,6 +87,8 @@ class Budget:
                 cuts.append(f"The window was full: turns before #{compaction.turns_before} are only summarized.")
             if compaction.results_before:
                 cuts.append(f"The window was full: tool results before #{compaction.results_before} are left out.")
+        if self._steps_dropped:
+            cuts.append(f"The turn outgrew the window: its first {self._steps_dropped} tool steps are left out.")
         for result in scene.turn.results:
             if result.seq in self._squeezed:
                 kept = count(self._squeezed[result.seq])
@@ -117,6 +120,9 @@ class Budget:
         results = [result for result in job.turn.results if result.seen]
         size = max((count(self._squeezed.get(result.seq, result.seen)) for result in results), default=0)
         while (over := self.count(ask).usage.total - self.limit) > 0:
+            if size <= SMALLEST_RESULT and self._steps_dropped < len(job.turn.rounds) - 1:
+                self._steps_dropped += 1
+                continue
             if size <= SMALLEST_RESULT // 4:
                 raise self.refusal(over)
             size = size * 2 // 3
@@ -128,10 +134,10 @@ class Budget:
         job, user = self.job, self.job.turn.user
         size = sum(map(job.model.counter.count, [user.text, *(file.text for file in user.attachments)]))
         window = f"the {job.model.window:,}-token window of {job.model.name}"
-        if size <= over:
+        if size <= over or job.turn.rounds:
             return TooLarge(
-                f"The persona, manual, tools, pins and tool calls of {job.module.name} are {over - size + 1:,} "
-                f"tokens or more over {window}. Shorten them, unpin messages, or raise num_ctx."
+                f"The persona, manual, tools, pins and tool calls of {job.module.name} are {over:,} "
+                f"tokens over {window}. Shorten them, unpin messages, or raise num_ctx."
             )
         return TooLarge(
             f"The message is about {size:,} tokens, and {window} has room for {size - over:,} beside the manual and "

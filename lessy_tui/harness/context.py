@@ -86,6 +86,7 @@ class Scene:
     last_state: ev.ToolResult | None = None
     results_before: int = 0
     squeezed: dict[int, str] = field(default_factory=dict)  # Results of the open turn that were cut again, by seq.
+    steps_dropped: int = 0  # From the start of the open turn.
 
 
 @dataclass
@@ -149,7 +150,7 @@ def _add_turn(prompt: Prompt, scene: Scene, turn: Turn, style: Style, scratch: b
     text = "\n\n".join(filter(None, [shown if style == "lean" else _filled(REFERENCE, shown), lead_in, request]))
     prompt.messages.append(Message("user", text, images=images))
     if scratch and style != "lean":
-        for step in turn.rounds:
+        for step in turn.rounds[scene.steps_dropped if turn is scene.turn else 0 :]:
             _add_round(prompt, scene, turn, step, style)
 
 
