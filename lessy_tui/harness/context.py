@@ -61,7 +61,11 @@ RULES = "Follow what I told you earlier:\n{}"
 FROM_TEXT = "Answer from the text above."
 FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
+COULD_NOT_LOOK = "You could not look this up. Answer only if you are sure, and otherwise say that you do not know."
 CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. Copy its values exactly."
+# What stands in for a guided model's answer when its sources do not bear it out.
+QUOTED = "The source says: {}"
+NOT_FOUND = "I could not find that in the sources that I read."
 
 Section = Literal["persona", "module", "tools", "history", "results"]
 Style = Literal["native", "plain", "lean"]

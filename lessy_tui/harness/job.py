@@ -27,12 +27,13 @@ class Ask:
     schema: dict[str, Any] | None = None
     closing: str = ""
     must_call: str = ""  # A tool that the module requires next.
+    held: bool = False  # The reply is checked before any of it is shown.
     attempt: int = 0
     max_tokens: int | None = None
 
     @property
     def is_shown(self) -> bool:
-        return self.schema is None and self.purpose != "summary" and not self.must_call
+        return self.schema is None and self.purpose != "summary" and not (self.must_call or self.held)
 
 
 @dataclass

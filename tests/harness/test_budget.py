@@ -80,7 +80,7 @@ async def test_a_hundred_turns_reuse_their_prefix_and_keep_what_matters(ollama):
         for turn in range(100):
             await chat.say(f"Turn {turn}")
     prompts = [render(body) for body in ollama.chats]
-    reused = sum(len(os.path.commonprefix(pair)) for pair in pairwise(prompts))
+    reused = sum(len(os.path.commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
     assert reused / sum(map(len, prompts)) >= 0.85
     assert 3 < len(chat.of(ev.Compaction)) == sum(map(is_summary, ollama.chats)) < 16
     for kept in ("THE MANUAL", "THE RULES", "call me Captain", "made of glass", "NOTES so far", "Turn 98"):

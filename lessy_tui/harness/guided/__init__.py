@@ -1,1 +1,1 @@
-"""Stronger guidance, for models that cannot steer a tool loop: Lessy takes the steps, and the model reads and writes."""
+"""Guidance for models that cannot steer a tool loop: Lessy takes the steps, and the model reads and writes."""

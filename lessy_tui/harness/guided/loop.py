@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from lessy_tui.harness import context
 from lessy_tui.harness.constraint import ANSWER, call_schema
-from lessy_tui.harness.guided import fitting
+from lessy_tui.harness.events import Notice
+from lessy_tui.harness.guided import fitting, grounding
 from lessy_tui.harness.guided.question import read_question, stems
 from lessy_tui.harness.guided.research import Research
 from lessy_tui.harness.job import Ask
@@ -32,13 +33,36 @@ class GuidedLoop(TurnLoop):
         question = read_question(job.request, job.model.counter.count, " ".join(rules))
         self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
         looked = job.turn.user.kind != "continue" and await self._take_steps()
-        found = any(result.ok and result.seen for result in job.turn.results)
-        lead_in = ""
-        if looked and question.is_inquiry:
-            sure = self.research.is_sure or not question.is_narrow
-            lead_in = context.NOTHING_FOUND if not found else context.FROM_TEXT if sure else context.FROM_TEXT_IF_THERE
-        ask = Ask("final", "lean", closing="\n".join(filter(None, [context.rules_in_force(rules), lead_in])))
-        return await self.ask(ask, job.module.max_retries)
+        lead_in = self._lead_in() if looked and question.is_inquiry else ""
+        is_checked = lead_in == context.NOTHING_FOUND or bool(lead_in and self.research.conclusion)
+        closing = "\n".join(filter(None, [context.rules_in_force(rules), lead_in]))
+        ruling = await self.ask(Ask("final", "lean", closing=closing, held=is_checked), job.module.max_retries)
+        return self._checked(ruling, " ".join(rules)) if is_checked and ruling.kind == "answer" else ruling
+
+    def _lead_in(self) -> str:
+        results = self.job.turn.results
+        if any(result.ok and result.seen for result in results):
+            return (
+                context.FROM_TEXT_IF_THERE if self.research.sifts and not self.research.is_sure else context.FROM_TEXT
+            )
+        could_not_search = not any(result.ok for result in results) and not find_urls(self.job.request)
+        return context.COULD_NOT_LOOK if could_not_search else context.NOTHING_FOUND
+
+    def _checked(self, ruling: Ruling, rules: str) -> Ruling:
+        """An answer that its sources do not bear out gives way to their own words, or to saying that there are none."""
+        job, research = self.job, self.research
+        evidence = "\n".join(result.seen for result in job.turn.results if result.ok)
+        given = " ".join([job.request, evidence, rules, context.PERSONA, job.module.system_prompt])
+        if made_up := grounding.invented(ruling.text, given):
+            fault = f"no source has {', '.join(made_up[:3])}"
+        elif research.is_sure and not grounding.adds_to(job.request, ruling.text, evidence, research.question.wants):
+            fault = "it left out what the source says"
+        elif not evidence.strip() and not grounding.declines(ruling.text):
+            fault = "no source was found for it"
+        else:
+            return ruling
+        job.session.store(Notice(f"Lessy set the model's reply aside, since {fault}."))
+        return Ruling("answer", context.QUOTED.format(research.conclusion) if research.is_sure else context.NOT_FOUND)
 
     def _rules(self) -> list[str]:
         """The user's standing orders that bear on this request. A small model forgets those that are far back."""

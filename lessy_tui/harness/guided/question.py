@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lessy_tui.harness.links import without_urls
+from lessy_tui.harness.links import find_urls
 from lessy_tui.harness.words import terms
 
 _NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
 _SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
-_ERRAND = frozenset(
-    terms(
-        "according answer article book briefly called check docs document exactly feed fetch find give going happen "
-        "know let library like link list look many mention much name need news online open page read rss say search see "
-        "show site source story tell thanks think use want web website"
-    )
+# Words on how to get or give the answer, which no page will have beside it.
+_ERRAND = re.compile(
+    r"^\W*(?:please )?(?:open|read|check|search|use|give|show|list|name|see|fetch|visit|consult)\b"
+    r"|\b(?:this|that|my|the|these) (?:\w+ )?(?:page|link|feed|books?|library|docs|site|article|web|notes|shelf)\b"
+    r"|\b(?:according to|going by|look(?: it)? up|find(?: out)?|tell me|let me know|to know|would like|i need|i want"
+    r"|do you know|happen to|how many|how much|briefly|exactly|online|thanks|rss|called|says?)\b"
+    r"|(?<=what )(?:year|date)\b|(?<=which )(?:year|date)\b|\bname of\b",
+    re.IGNORECASE,
 )
 _ASKS = re.compile(
     r"[?？]|^\W*(?:who|what|when|where|which|why|how|is|are|does|do|did|can|tell|name|give|show|list|describe|explain)\b"
@@ -40,7 +42,7 @@ _UNNAMED = re.compile(
     r"(?:\w+ ){0,4}(?:their|his|her|its|they|he|she)\b|\bwhoever\b"
 )
 _WANTS = {
-    "year": r"^\W*when\b|\b(?:wh(?:at|ich) (?:year|date)|the (?:year|date)|when (?:was|did|it|the)\b(?=.*\?|.*\bwas\b))",
+    "year": r"(?:^\W*|[.:,] )when\b|\b(?:what|which|the) (?:year|date)\b|\bwhen (?:was|did)\b|\b(?:out|me|know) when\b",
     "number": r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:number|height|length"
     r"|altitude|depth|size|price|cost|population|limit)\b",
     "name": r"\b(?:where|which)\b",
@@ -72,9 +74,10 @@ def names_in(text: str, is_rare: Callable[[str], bool]) -> list[str]:
 class Question:
     text: str
     subject: frozenset[str]  # The terms that no page about something else would have.
-    names: frozenset[str]  # Those, and the rest of each name.
+    names: frozenset[str]  # Those, and the rest of its name.
     asked: frozenset[str]  # The stems of what is wanted of the subject.
     wants: str  # The kind of answer: year, number, person, name, or "" if the question does not tell.
+    name: str
     query: str
     is_narrow: bool  # It wants one fact.
     wants_lookup: bool
@@ -82,8 +85,7 @@ class Question:
     is_indirect: bool
 
     def is_about(self, text: str) -> bool:
-        found = self.subject.intersection(terms(text))
-        return 2 * len(found) > len(self.subject) or max(self.subject, key=len, default="") in found | {""}
+        return self.subject.issubset(terms(text))
 
     def naming(self, text: str) -> int:
         found = set(terms(text))
@@ -97,32 +99,42 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         pieces = min(count(f" {word}"), count(f" {word.lower()}"))
         return word[0].isalpha() and pieces >= (2 if word[0].isupper() else 3)
 
-    text = without_urls(request[-LONGEST_READ:])
+    text = request[-LONGEST_READ:]
+    for url in find_urls(text):
+        text = text.replace(url, " ")  # The full stop after it stays.
     names = [name for name in names_in(text, is_rare) if not (name.isupper() and len(name) < 4)]
     words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word)]
-    rare = [word for name in names for word in name.split() if is_rare(word)] or list(filter(is_rare, words))
+    name = max(
+        names, key=lambda name: sum(len(word) for word in name.split() if is_rare(word)) + name.count(" "), default=""
+    )
+    rare = list(filter(is_rare, name.split())) or (name.split() if " " in name else [])
+    if not rare:
+        name, rare = "", sorted(filter(is_rare, words), key=lambda word: -count(f" {word}"))[:1]
     subject = frozenset(terms(" ".join(rare)))
-    named = subject | frozenset(terms(" ".join(names)))
+    named = subject | frozenset(terms(name))
 
     sentences = [sentence for sentence in _SENTENCE.split(text) if sentence.strip()]
     asking = [sentence for sentence in sentences if _ASKS.search(sentence) or _WANTS_LOOKUP.search(sentence)]
     core = " ".join(asking) or text
-    asked = frozenset(term[:5] for term in terms(core) if term not in named and term not in _ERRAND)
-    wanted = [word for word in words if named.intersection(terms(word)) or (stems(word) & asked and word in core)]
+    plain = " ".join(_ERRAND.sub(" ", sentence) for sentence in asking or sentences)
+    asked = frozenset(term[:5] for term in terms(plain) if term not in named)
+    spelled = " ".join([*names, *rare]).split()
+    wanted = [word for word in words if word in spelled or (stems(word) & asked and word in core)]
 
     told = " ".join([said_before, *(sentence for sentence in sentences if sentence not in asking)])
     answered_already = bool(asked) and asked <= stems(told) and named.intersection(terms(core)) <= set(terms(told))
     is_inquiry = bool(asking) and not _OWN_WORK.search(text) and not answered_already
-    unfamiliar = bool(subject) or any(" " in name for name in names)
+    wants = next((kind for kind, cue in _WANTS.items() if re.search(cue, core, re.IGNORECASE)), "")
     return Question(
         text=text,
         subject=subject,
         names=named,
         asked=asked,
-        wants=next((kind for kind, cue in _WANTS.items() if re.search(cue, core, re.IGNORECASE)), ""),
+        wants=wants,
+        name=name,
         query=" ".join(list(dict.fromkeys(wanted))[:10]),
-        is_narrow=bool(asking and asked) and not _BROAD.search(text) and len(text) < 400,
-        wants_lookup=is_inquiry and (unfamiliar or bool(_WANTS_LOOKUP.search(text))),
+        is_narrow=bool(asking and (asked or wants)) and not _BROAD.search(text) and len(text) < 400,
+        wants_lookup=is_inquiry and bool(subject or _WANTS_LOOKUP.search(text)),
         is_inquiry=is_inquiry,
         is_indirect=bool(_UNNAMED.search(text)),
     )

@@ -1,6 +1,7 @@
 """Looks a question up: searches in the user's own words, reads the likeliest pages, and keeps little of them."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,6 @@ from lessy_tui.harness.tool_runner import Ran, ToolRunner, own_call
 from lessy_tui.harness.words import terms
 
 PAGES_AT_ONCE = 3
-MOST_PAGES = 6
 MOST_EVIDENCE = 900  # Tokens, where the question is not for one fact.
 MOST_SIFTED = 50_000  # Tokens of one page.
 
@@ -24,7 +24,8 @@ class Research:
         self.job, self.runner, self.question = job, runner, question
         self.room = min(room, MOST_EVIDENCE)
         self.is_sure = False
-        self._sifts = question.is_narrow and job.module.select_passages
+        self.conclusion = ""  # The sentence that is likeliest to answer.
+        self.sifts = question.is_narrow and job.module.select_passages
 
     async def call(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[Ran]:
         made = [(exchange.call.name, exchange.call.arguments) for exchange in self.job.turn.exchanges]
@@ -49,12 +50,27 @@ class Research:
             return await self._keep(found, only_about=True)
         for ran in found:
             self.runner.store(ran, "")
-        leads = _likeliest(leads, self.question)
-        pages = await self.call([(lead.tool, lead.arguments) for lead in leads[:PAGES_AT_ONCE]])
+        question = self.question
+        pages = await self._open(leads, question, PAGES_AT_ONCE)
         usable = self._usable(pages, only_about=True)
-        if not usable or (self._sifts and not (await self._sift(usable, self.question)).is_sure):
-            pages += await self.call([(lead.tool, lead.arguments) for lead in leads[PAGES_AT_ONCE:MOST_PAGES]])
+        if not usable or (self.sifts and not (await self._sift(usable, question)).is_sure):
+            # The question's other words may have crowded the subject's own page out of the results.
+            leads += await self._search(question.name) if question.name else []
+            pages += await self._open(leads, question, PAGES_AT_ONCE)
         return await self._keep(pages, only_about=True)
+
+    async def _search(self, query: str) -> list[Lead]:
+        searcher = self._searcher()
+        searches = await self.call([(searcher.spec.name, {"query": query})] if searcher else [])
+        for search in searches:
+            self.runner.store(search, "")
+        return [lead for search in searches for lead in search.output.leads if lead.tool in self.job.tools]
+
+    async def _open(self, leads: list[Lead], question: Question, most: int) -> list[Ran]:
+        """The likeliest of the leads that are still unread."""
+        read = [exchange.call.arguments for exchange in self.job.turn.exchanges]
+        unread = {str(lead.arguments): lead for lead in _likeliest(leads, question) if lead.arguments not in read}
+        return await self.call([(lead.tool, lead.arguments) for lead in list(unread.values())[:most]])
 
     def _usable(self, pages: Sequence[Ran], only_about: bool) -> list[Ran]:
         return [
@@ -67,12 +83,14 @@ class Research:
         usable = self._usable(pages, only_about)
         shown: dict[int, str] = {}
         second: list[Ran] = []
-        if self._sifts:
+        if self.sifts:
             sifted = await self._sift(usable, question)
+            self.conclusion = sifted.sentences[0].text if sifted.sentences else ""
             if hop := self._hop(sifted):
                 second, onward = await self._second_hop(hop[0])
                 if onward.is_sure or (onward.sentences and hop[1].covered and question.wants != "person"):
                     sifted = Sifted([hop[1]], onward.is_sure)
+                    self.conclusion = onward.sentences[0].text
                     shown |= _shown(second, onward)
             self.is_sure = sifted.is_sure
             shown |= _shown(usable, sifted)
@@ -107,13 +125,8 @@ class Research:
         return next((tool for tool in self.job.tools.values() if tool.role == "search" and tool.untrusted), None)
 
     async def _second_hop(self, question: Question) -> tuple[list[Ran], Sifted]:
-        searcher, pages = self._searcher(), []
-        for search in await self.call([(searcher.spec.name, {"query": question.query})] if searcher else []):
-            self.runner.store(search, "")
-            leads = [
-                lead for lead in search.output.leads if lead.tool in self.job.tools and question.is_about(lead.title)
-            ]
-            pages += await self.call([(lead.tool, lead.arguments) for lead in _likeliest(leads, question)[:2]])
+        leads = [lead for lead in await self._search(question.query) if question.is_about(lead.title)]
+        pages = await self._open(leads, question, 2)
         return pages, await self._sift(pages, question)
 
     async def excerpt(self, ran: Ran, room: int) -> str:
@@ -125,9 +138,12 @@ class Research:
 def _likeliest(leads: list[Lead], question: Question) -> list[Lead]:
     """Those that have the subject's name, the more of it the sooner. The engine's order settles ties."""
     named = [lead for lead in leads if question.is_about(f"{lead.title} {lead.snippet}")] or leads
-    return sorted(
-        named, key=lambda lead: -question.naming(lead.title) - question.naming(f"{lead.title} {lead.snippet}")
-    )
+
+    def promise(lead: Lead) -> tuple[int, bool]:
+        is_its_own_page = set(terms(re.split(r" [-–—|:] ", lead.title)[0])) == question.names
+        return question.naming(lead.title) + question.naming(f"{lead.title} {lead.snippet}"), is_its_own_page
+
+    return sorted(named, key=promise, reverse=True)
 
 
 def _shown(pages: Sequence[Ran], sifted: Sifted) -> dict[int, str]:

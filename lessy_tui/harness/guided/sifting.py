@@ -1,4 +1,4 @@
-"""Narrows pages down to the sentences that may answer one question, since a small model repeats whatever it is shown."""
+"""Narrows pages to the sentences that may answer one question, since a small model repeats what it is shown."""
 
 import re
 from collections import Counter
@@ -30,6 +30,7 @@ class Sentence:
     text: str
     about: float = 0.0  # 1 if it names the subject, less if its page or heading does, below 0 if it names a lookalike.
     covered: frozenset[str] = frozenset()  # What it has of the question's other words.
+    unusual: float = 0.0  # From 0 to 1: how much it says that the rest does not.
     score: float = 0.0
 
 
@@ -57,7 +58,9 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
     for sentence in sentences:
         sentence.covered = _covered(sentence.text, question)
         matched = sum(weights.get(stem, 3) for stem in sentence.covered) / max(3, sum(weights.values()))
-        sentence.score = 2.5 * matched + 1.5 * sentence.about + _promise(sentence.text, question, holders)
+        own = stems(sentence.text) - {term[:5] for term in question.names}
+        sentence.unusual = sum(sorted((1 / holders[stem] for stem in own if not stem.isdigit()), reverse=True)[:4]) / 4
+        sentence.score = 2.5 * matched + 1.5 * sentence.about + sentence.unusual + _promise(sentence.text, question)
     named = {each.covered for each in sentences if each.about == 1}
     if (
         question.asked
@@ -76,6 +79,7 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
     fitting = [each for each in ours if _has_kind_wanted(each.text, question)]
     if fitting and 2 * len(fitting[0].covered) >= len(question.asked):
         return Sifted([each for each in fitting[:MOST_WHEN_SURE] if each.score >= fitting[0].score - 0.5], True, links)
+    fitting = [each for each in fitting if each.covered or each.about == 1 or (each.about > 0.2 and each.unusual > 0.6)]
     others = ours if question.wants == "name" and not fitting else [each for each in ours if each.covered][:2]
     return Sifted(
         [*fitting[:MOST_WHEN_UNSURE], *(each for each in others if each not in fitting)][:MOST_WHEN_UNSURE],
@@ -87,16 +91,17 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
 def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
     """ "When did the bridge open?", asked of one page, is about the bridge in that page's title."""
     title = set(terms(without_urls(pages[0].partition("\n")[0]))) if len(pages) == 1 else set()
-    kind = {term for term in title if term[:5] in question.asked}
-    if question.subject or len(kind) != 1 or not 1 < len(title) < 4 or len(question.asked) < 2:
-        return question
+    kind = {term for term in title if term[:5] in question.asked or term in question.subject}
     asked = question.asked - {term[:5] for term in kind}
+    if question.name or len(kind) != 1 or not 1 < len(title) < 4 or not asked:
+        return question
     return replace(question, subject=frozenset(title - kind), names=frozenset(title), asked=asked)
 
 
 def _sentences(page: int, text: str, question: Question) -> Iterator[Sentence]:
     title, heading, place = text.partition("\n")[0], "", 0
-    page_is_about = question.is_about(title) or not question.subject.intersection(terms(text))
+    page_about = 0.5 if question.is_about(title) or not question.is_about(text) else 0.0
+    page_about = 0.2 if _names_a_namesake(title, question) else page_about
     for line in text.splitlines()[0 if title.startswith("## ") or "\n" not in text else 1 :]:
         if line.startswith("#"):
             # A citation, or a heading with the question's words, says something. Others only distract.
@@ -115,11 +120,11 @@ def _sentences(page: int, text: str, question: Question) -> Iterator[Sentence]:
             place += 1
             part = re.sub(r"^\d+\. |\s+<?https?://\S+$", "", part) if whole else part
             if question.subject and question.is_about(part):
-                about = 1.0
+                about = 0.2 if _names_a_namesake(part, question) else 1.0
             elif _names_a_lookalike(part, question):
                 about = -1.0
             else:
-                about = 0.5 if page_is_about or question.is_about(heading) else 0.0
+                about = page_about or (0.5 if question.is_about(heading) else 0.0)
             yield Sentence(page, place, heading, part, about)
 
 
@@ -132,14 +137,21 @@ def _continues(before: str, sentence: str, question: Question) -> bool:
 
 def _names_a_lookalike(text: str, question: Question) -> bool:
     """Another of the subject's kind ("Harl Bridge" for "Orne Bridge"), or a name spelt nearly as its name is."""
-    kind = question.names - question.subject
-    for name in names_in(text, lambda word: True) if question.subject else ():
-        own = terms(name)
-        if len(own) > 1 and kind.intersection(own) and not kind.issuperset(own):
+    for name in names_in(text, bool) if question.subject else ():
+        own = set(terms(name))
+        others = [term for term in own - question.names if term[:5] not in question.asked and not term.isdigit()]
+        if others and own & question.names:
             return True
-        if any(SequenceMatcher(None, a, b).ratio() > 0.65 for a in own for b in question.subject if len(a) > 4):
+        if any(SequenceMatcher(None, a, b).ratio() > 0.65 for a in others for b in question.subject if len(a) > 4):
             return True
     return False
+
+
+def _names_a_namesake(text: str, question: Question) -> bool:
+    """ "Orne Castle", where the question is about "Orne Bridge"."""
+    kind = question.names - question.subject
+    longer = [own for name in names_in(text, bool) if len(own := set(terms(name))) > 1 and own & question.subject]
+    return bool(kind and longer) and all(own - question.names and not own & kind for own in longer)
 
 
 def _covered(text: str, question: Question) -> frozenset[str]:
@@ -171,9 +183,7 @@ def _has_kind_wanted(text: str, question: Question) -> bool:
     return True
 
 
-def _promise(text: str, question: Question, holders: Counter[str]) -> float:
-    """A sentence that answers has the kind of thing that is wanted, and says something that the rest does not."""
-    own = stems(text) - {term[:5] for term in question.names}
-    unusual = sum(sorted((1 / holders[stem] for stem in own if not stem.isdigit()), reverse=True)[:4]) / 4
+def _promise(text: str, question: Question) -> float:
+    """A sentence that answers states a fact, of the kind that is wanted."""
     has_fact = bool(_news(text, question) or _NUMBER.search(text))
-    return unusual + 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)
+    return 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)

@@ -1,0 +1,36 @@
+"""Checks a small model's short answer against the few sentences that it was given."""
+
+import re
+
+from lessy_tui.harness.guided.question import names_in
+from lessy_tui.harness.links import without_urls
+from lessy_tui.harness.words import terms
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def _numbers(text: str) -> set[str]:
+    return set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", without_urls(text))))
+
+
+def invented(answer: str, given: str) -> list[str]:
+    """The numbers and names in `answer` that `given` does not have."""
+    known = set(terms(given))
+    names = [name for name in names_in(answer, lambda word: False) if not known.issuperset(terms(name))]
+    return [*sorted(_numbers(answer) - _numbers(given)), *names]
+
+
+def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
+    """Whether `answer` takes anything of the wanted kind from `evidence`, beyond the request's own words."""
+    if wants in ("year", "number") and _numbers(evidence) - _numbers(request):
+        return bool((_numbers(answer) & _numbers(evidence)) - _numbers(request))
+    offered = set(terms(evidence)) - set(terms(request))
+    if wants in ("person", "name"):
+        offered = offered.intersection(terms(" ".join(names_in(evidence, bool)))) or offered
+    return not offered or not offered.isdisjoint(terms(answer))
+
+
+def declines(answer: str) -> bool:
+    return bool(
+        re.search(r"(?i)(?:\bnot|n['’]t|\bcannot|\bunable to) (?:\w+ ){0,2}(?:find|found|say|know|mention)", answer)
+    )

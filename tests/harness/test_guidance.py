@@ -1,0 +1,110 @@
+import pytest
+
+from lessy_tui.harness import context
+from lessy_tui.harness import events as ev
+from lessy_tui.harness.backend import ToolSpec
+from lessy_tui.harness.guided import fitting
+from lessy_tui.harness.guided.question import read_question
+from lessy_tui.harness.tool import Lead, ToolOutput
+from tests.support.harness import call_json, chatting, fake_tool, text_of
+from tests.support.scripted import Model, Reply
+
+PAGES = {
+    "Harl Bridge": "Harl Bridge has 31 arches. The mason Ida Brandt built Harl Bridge.",
+    "Orne Bridge": "Orne Bridge is grey. Harl Bridge has 31 arches. Orne Bridge has 17 arches. The mason Tove Askel "
+    "built Orne Bridge. Harl Bridge was widened in 1902.",
+    "Tove Askel": "Tove Askel kept bees. Tove Askel was born in Skarvik.",
+}
+LEADS = [Lead(title, "", "web_fetch", {"url": title}) for title in PAGES]
+WEB = [
+    fake_tool("web_search", ToolOutput("Results", leads=LEADS), role="search", untrusted=True),
+    fake_tool("web_fetch", lambda url: ToolOutput(f"{url}\n{PAGES[url]}", [ev.Source(url, url)]), "url", role="read"),
+]
+SURFER = {"name": "Surfer", "allowed_tools": ["web_search", "web_fetch"]}
+
+
+@pytest.fixture
+def small(ollama):
+    ollama.models[ollama.model] = Model(parameters=360_000_000)
+    return ollama
+
+
+async def test_a_small_model_is_asked_once_with_the_sentence_that_answers(small):
+    small.script("It has 17.")
+    async with chatting(SURFER, tools=WEB) as chat:
+        answer = await chat.say("How many arches does Orne Bridge have?")
+    (body,) = small.chats
+    assert "17 arches" in text_of(body)
+    assert "31" not in text_of(body)
+    assert (answer.text, answer.sources) == ("It has 17.", [ev.Source("Orne Bridge", "Orne Bridge")])
+    assert [event.on for event in chat.of(ev.Guidance)] == [True]
+    assert {call.by for call in chat.of(ev.ToolCall)} == {"guidance"}
+
+
+async def test_someone_whom_the_question_only_describes_is_looked_up_too(small):
+    small.script("In Skarvik.")
+    async with chatting(SURFER, tools=WEB) as chat:
+        answer = await chat.say("Where was the mason who built Orne Bridge born?")
+    assert "born in Skarvik" in text_of(small.chats[0])
+    assert answer.text == "In Skarvik."
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("How many arches does Orne Bridge have?", context.QUOTED.format("Orne Bridge has 17 arches.")),
+        ("When was Orne Bridge widened?", context.NOT_FOUND),
+    ],
+)
+async def test_an_invented_answer_is_set_aside_unseen_and_the_user_is_told(small, question, expected):
+    small.script("It is 1850.")
+    async with chatting(SURFER, tools=WEB) as chat:
+        answer = await chat.say(question)
+    assert (answer.text, chat.streamed) == (expected, "")
+    assert "1850" in chat.of(ev.Notice)[0].message
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Hello there", "What is 9 times 3?", "Write a poem about Orne Bridge", "My cat is Miso. What is my cat?"],
+)
+def test_no_lookup_for_what_needs_none(request_):
+    assert not read_question(request_, lambda word: 1 + word.strip().istitle()).wants_lookup
+
+
+async def test_a_spelled_out_move_needs_no_model_call_and_options_nobody_asked_for_are_dropped(small):
+    small.script("Dealt.", call_json("deck_of_cards", action="hit", count=7, jokers=True), "Hit.")
+    async with chatting() as chat:
+        chat.lessy.select("Dealer")
+        await chat.say("Another card, please")
+    assert [call.arguments for call in chat.of(ev.ToolCall)] == [{"action": "deal"}, {"action": "hit"}]
+    assert len(small.chats) == 3
+
+
+def test_a_tool_fits_a_request_that_has_its_words_and_its_numbers():
+    numbers = {"width": {"type": "number"}, "height": {"type": "number"}}
+    spec = ToolSpec("wall_area", "The area of a wall.", {"properties": numbers, "required": [*numbers]})
+    assert fitting.fit(spec, "What is the area of a wall 3 by 4?") >= fitting.FITS
+    assert fitting.fit(spec, "What is the area of Peru?") == fitting.fit(spec, "Is 3 more than 4?") == 0
+
+
+async def test_guidance_starts_after_a_run_of_failures_not_one_and_wears_off(ollama):
+    async with chatting(SURFER, tools=WEB) as chat:
+        ollama.script(Reply(""), Reply(""), "Fine.")
+        for _ in range(3):
+            await chat.say("Hello")
+        assert not chat.of(ev.Guidance)
+        for _ in range(2):
+            ollama.script(Reply(""))
+            await chat.say("Hello")
+        for _ in range(7):
+            await chat.say("Hello")
+    assert [event.on for event in chat.of(ev.Guidance)] == [True, False]
+    assert "tools" in ollama.chats[-1]
+
+
+async def test_guidance_can_be_switched_off(small):
+    async with chatting(SURFER, tools=WEB) as chat:
+        chat.lessy.set_guidance(False)
+        await chat.say("How many arches does Orne Bridge have?")
+    assert "tools" in small.chats[0]
