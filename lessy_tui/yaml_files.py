@@ -27,6 +27,8 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Editors indent with tabs, and text copied from a web page with no-break spaces.
 _ODD_SPACE = re.compile(r"^([ \t\xa0-]*\w+:)\xa0", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^[ -]*[\t\xa0][ \t\xa0]*", re.MULTILINE)
+# YAML would take the colour for a comment.
+_BARE_ACCENT = re.compile(r"^((?:- |  )?accent:[ \t]+)(#[0-9a-f]{3,8})(?!\S)", re.MULTILINE | re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```", re.DOTALL)  # As copied from a chat.
 
 
@@ -100,6 +102,7 @@ def _compose(written: str) -> tuple[str, list[yaml.Node]]:
     """The text, indented with spaces if YAML refuses it as written, and its documents."""
     problems = []
     written = _ODD_SPACE.sub(r"\1 ", written) if "\xa0" in written else written
+    written = _BARE_ACCENT.sub(r'\1"\2"', written)
     if fenced := _FENCED.fullmatch(written.rstrip()):
         written = fenced[1] + fenced[2]
     for width in (0, 2, 4, 8) if _ODD_INDENT.search(written) else (0,):

@@ -11,6 +11,7 @@ import click
 from lessy_tui.backends.address import DEFAULT_PORTS, Address, address_of
 from lessy_tui.config import BackendConfig, Config
 from lessy_tui.errors import LessyError
+from lessy_tui.harness.modules import Entry
 
 T = TypeVar("T")
 
@@ -47,11 +48,17 @@ def wants_local_server(config: Config, yes: bool) -> bool:
 
 
 @contextmanager
-def ready_server(config: Config, *, yes: bool, chat: bool = True) -> Iterator[Config]:
+def ready_server(config: Config, *, yes: bool, chat: bool = True, only_for: Entry | None = None) -> Iterator[Config]:
     """Yields the settings with a server and a chat model in them. A server that Lessy starts lives for the block.
 
     With a model named, a server elsewhere is not checked here: the first call says what is wrong with it.
+    `only_for` is all that will run, so what its modules name for themselves is not needed.
     """
+    if only_for and all(module.model for module in only_for.steps):
+        chat = False
+        if all(module.backend for module in only_for.steps):
+            yield config
+            return
     with ExitStack() as held:
         if started := wants_local_server(config, yes):
             url = held.enter_context(_local_server(address_of(config.backend), yes))

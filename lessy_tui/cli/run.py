@@ -67,7 +67,7 @@ def command(
         catalog, entry = runtime.load_modules(config, module, log.events)
         for problem in catalog.problems:
             output.note(problem)
-        with ready_server(config, yes=yes) as config:
+        with ready_server(config, yes=yes, only_for=entry) as config:
             orchestrator = runtime.build_orchestrator(config, catalog, log, ask)
             asyncio.run(_run(orchestrator, output, entry, text, attachments))
     sys.exit(0 if output.answered else 1)

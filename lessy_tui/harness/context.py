@@ -145,6 +145,8 @@ def _add_turn(prompt: Prompt, scene: Scene, turn: Turn, style: Style, scratch: b
         for exchange in evidence
         if (result := exchange.result) and result.seq >= scene.results_before and not _is_reference(result)
     ]
+    if style == "lean":  # A small model gives away any card that it has seen.
+        material = list(map(mask_cards, material))
     prompt.parts += [("results", text) for text in material]
     request = _request(scene, turn.user)
     if turn.user.kind == "query" and turn.user.module == scene.module.name:

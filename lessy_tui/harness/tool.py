@@ -11,6 +11,7 @@ from lessy_tui.harness.events import Event, Source
 from lessy_tui.harness.modules import Module
 
 ApprovalKind = Literal["search", "url", "mcp", "folder", "memory", "module", "repeat"]
+Repeatable = bool | Callable[[dict[str, Any]], bool]  # For every call, or by its arguments.
 Choice = Literal["no", "once", "always"]
 
 
@@ -77,7 +78,7 @@ class Tool:
     spec: ToolSpec
     run: Callable[[ToolContext, dict[str, Any]], Awaitable[ToolOutput]]
     read_only: bool = True  # May run at the same time as others.
-    repeatable: bool = False  # The same call again has a purpose, as a second card has.
+    repeatable: Repeatable = False  # The same call again has a purpose, as a second card has.
     outside_write: bool = False  # Changes something beyond the session.
     untrusted: bool = False  # Returns text that strangers wrote.
     role: Literal["search", "read", "lookup", "act"] = "act"  # Finds by `query`, reads a `url`, finds by name, other.

@@ -64,7 +64,8 @@ class ToolRunner:
             return f"{call.name} is not among the allowed_tools of {self.job.module.name}."
         if accepted >= MOST_CALLS_AT_ONCE:
             return f"One reply may make {MOST_CALLS_AT_ONCE} calls."
-        if tools[call.name].repeatable or not self.job.module.stop_repeats:
+        repeatable = tools[call.name].repeatable
+        if (repeatable(call.arguments) if callable(repeatable) else repeatable) or not self.job.module.stop_repeats:
             return ""
         failures = 0
         for earlier in reversed(self.job.turn.exchanges):

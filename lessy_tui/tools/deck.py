@@ -173,7 +173,7 @@ def _find_deck(state: dict[str, object], written: str) -> str | None:
     return str(state["deck"])
 
 
-@tool(read_only=False, repeatable=True)
+@tool(read_only=False, repeatable=lambda arguments: arguments["action"] in ("draw", "hit", "take"))
 async def deck_of_cards(
     ctx: ToolContext,
     action: Action,

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from lessy_tui.harness.backend import ToolSpec
-from lessy_tui.harness.tool import Tool, ToolContext, ToolError, ToolOutput
+from lessy_tui.harness.tool import Repeatable, Tool, ToolContext, ToolError, ToolOutput
 
 ToolFunction = Callable[..., Awaitable[ToolOutput | str]]
 
@@ -80,7 +80,7 @@ def tool(
     *,
     role: Literal["search", "read", "lookup", "act"] = "act",
     read_only: bool = True,
-    repeatable: bool = False,
+    repeatable: Repeatable = False,
     outside_write: bool = False,
     untrusted: bool = False,
 ) -> Callable[[ToolFunction], Tool]:

@@ -123,6 +123,14 @@ async def test_a_pointless_repeat_is_stopped_but_a_second_card_is_not(ollama):
     assert "tools" not in ollama.chats[-1]
 
 
+async def test_dealing_the_same_round_twice_is_a_repeat(ollama):
+    deal = Reply(calls=[("deck_of_cards", {"action": "deal"})])
+    ollama.script(deal, deal, "Your move.")
+    async with chatting() as chat:
+        await chat.say("Deal", "Dealer")
+    assert [call.verdict for call in chat.of(ev.ToolCall)] == ["ok", "rejected"]
+
+
 async def test_at_the_step_limit_the_model_answers_from_what_it_has(ollama):
     ollama.default = lambda body: Reply(
         calls=[("find", {"query": str(len(ollama.chats))})] * ("tools" in body), text="So."

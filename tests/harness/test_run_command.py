@@ -52,3 +52,17 @@ def test_a_misspelt_module_gets_a_suggestion(ollama):
     result = run("-m", "Deeler")
     assert result.exit_code == 1
     assert "Dealer" in result.stderr
+
+
+def test_a_module_with_its_own_server_and_model_needs_no_other(ollama, monkeypatch, tmp_path):
+    monkeypatch.delenv("LESSY_MODEL")
+    file = tmp_path / "remote.yaml"
+    file.write_text(
+        f"name: Remote\naccent: #ff8800\nmodel: {ollama.model}\nbackend: {{kind: openai, url: '{ollama.url}'}}"
+    )
+    assert "lessy modules trust" in run("-m", str(file), "Hello").stderr
+    assert not ollama.requests
+    assert CliRunner().invoke(main, ["modules", "trust", str(file), "--yes"]).exit_code == 0
+    assert run("-m", str(file), "Hello").exit_code == 0
+    assert "/v1/chat/completions" in [request.path for request in ollama.requests]
+    assert "#ff8800" in CliRunner().invoke(main, ["modules", "check", str(file), "--json"]).stdout
