@@ -12,6 +12,7 @@ from typing import Any
 from textual import constants
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
 
 from lessy_tui.ui.terminal.keys import REPORT_MODIFIERS, STOP_REPORTING_MODIFIERS, KeyParser
 from lessy_tui.ui.terminal.outlet import Outlet
@@ -19,6 +20,13 @@ from lessy_tui.ui.terminal.painter import Painter
 
 TERMINAL = 2  # Textual draws on standard error.
 BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+
+
+def _discard_further_output() -> None:
+    """Parting words would fail on a terminal that is gone, and wait for ever on one that has stalled."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), TERMINAL)
 
 
 class FrugalDriver(LinuxDriver):
@@ -29,8 +37,8 @@ class FrugalDriver(LinuxDriver):
         self._outlet: Outlet | None = None
         self._drawing = self._frame_waits = False
         self._wake_up: int | None = None
-        for number in (signal.SIGHUP, signal.SIGTERM):
-            self._loop.add_signal_handler(number, app.exit)
+        self._loop.add_signal_handler(signal.SIGHUP, self._leave_dead_terminal)
+        self._loop.add_signal_handler(signal.SIGTERM, app.exit)
 
     def present(self) -> None:
         """Paint now, or once the terminal has taken the last frame. Frames in between are never sent."""
@@ -54,7 +62,12 @@ class FrugalDriver(LinuxDriver):
             self._on_loop(self.present)
 
     def _hung_up(self) -> None:
-        self._on_loop(self._app.exit)
+        self._on_loop(self._leave_dead_terminal)
+
+    def _leave_dead_terminal(self) -> None:
+        if not os.isatty(TERMINAL):
+            _discard_further_output()
+        self._app.exit()
 
     def start_application_mode(self) -> None:
         if self._drawing:  # A SIGCONT that follows no SIGTSTP.
@@ -85,7 +98,8 @@ class FrugalDriver(LinuxDriver):
         super().close()
         if outlet := self._outlet:
             self._outlet = None
-            outlet.close()
+            if not outlet.close() and not self._app.is_running:
+                _discard_further_output()
 
     def run_input_thread(self) -> None:
         parser, decode = KeyParser(), getincrementaldecoder("utf-8")("replace").decode
@@ -96,7 +110,7 @@ class FrugalDriver(LinuxDriver):
             ready = select.select([self.fileno, self._woken], [], [], timeout)[0]
             if self._woken in ready:
                 return
-            messages = []
+            messages: list[Message] = []
             if ready:
                 data = b""
                 with suppress(OSError):

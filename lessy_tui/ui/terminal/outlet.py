@@ -5,7 +5,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
 
-PATIENCE_SECONDS = 1.5
+PATIENCE_SECONDS = 2.0
 
 
 class Outlet:
@@ -25,10 +25,11 @@ class Outlet:
         self._queued += 1
         self._queue.put(text.encode(errors="replace"))
 
-    def close(self) -> None:
-        """Wait for what is queued, but not for a dead connection."""
+    def close(self) -> bool:
+        """Wait for what is queued, but not for a dead connection. False if some of it was not taken."""
         self._queue.put(None)
         self._thread.join(PATIENCE_SECONDS)
+        return not self.busy
 
     def _run(self) -> None:
         while (data := self._queue.get()) is not None:

@@ -137,8 +137,12 @@ class Document:
                 if not (quote := _QUOTE.match(line)):
                     return line, depth
                 line = line[quote.end() :]
-            elif self._fence or not line.strip() or _indent(line) >= container.nests_from:
+            elif self._fence or not line.strip() or _indent(line) >= container.indent:
                 line = _dedent(line, container.indent)
+            elif _indent(line) >= container.nests_from:
+                shallower = container._replace(indent=_indent(line))  # Deeper lines are measured from this one.
+                self._containers = (*self._containers[:depth], shallower, *self._containers[depth + 1 :])
+                line = line.lstrip(" \t")
             else:
                 return line, depth
         return line, len(self._containers)
@@ -194,8 +198,8 @@ class Document:
         elif follows and isinstance(last, Prose) and re.fullmatch(r"={3,} *", line):
             self._blocks[-1] = replace(last, roles=last.roles + _HEADINGS[0])
         elif follows and isinstance(last, Prose) and open_marks(last.source) and len(last.source) < LONGEST_PROSE // 2:
-            source = f"{last.source}\n{line.strip()}"  # Emphasis may go on over several lines, as in a verse.
-            self._blocks[-1] = replace(last, source=closed(source) if unfinished else source)
+            verse = f"{last.source}\n{line.strip()}"  # Emphasis may go on over several lines.
+            self._blocks[-1] = replace(last, source=closed(verse) if unfinished else verse)
         else:
             self._space(apart=isinstance(last, Code | TableRow))
             self._blocks.append(self._prose(line, unfinished))
