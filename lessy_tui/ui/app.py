@@ -50,9 +50,11 @@ class LessyApp(TerminalApp, inherit_bindings=False):
     CSS = """
     ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
     /* Reverse video still shows under NO_COLOR, where a background does not. */
-    .text-area--cursor, .input--cursor, .text-area--selection, .input--selection, .option-list--option-highlighted {
+    .text-area--cursor, .input--cursor, .text-area--selection, .input--selection {
         color: $accent; background: $background; text-style: reverse;
     }
+    .option-list--option-highlighted { color: $accent; background: $surface; text-style: bold; }
+    App:nocolor .option-list--option-highlighted { text-style: bold underline; }
     """
 
     def __init__(self, config: Config, store: Store, log: SessionLog, catalog: Catalog, entry: Entry | None) -> None:

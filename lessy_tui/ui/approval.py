@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList, Static
-from textual.widgets.option_list import Option
 
 from lessy_tui.harness.tool import Approval, Choice
 from lessy_tui.ui.dialog import Dialog, plain
@@ -38,7 +37,8 @@ class ApprovalDialog(Dialog[Choice]):
         self._approval, self._keep_typing = approval, keep_typing
         labels: dict[Choice, str] = {"no": "No", "once": "Yes, this time", "always": "Yes, always"}
         self._choices = [choice for choice in labels if choice != "always" or approval.key is not None]
-        self._options = OptionList(*(Option(f" {labels[choice]}") for choice in self._choices))
+        self._options = OptionList()
+        self._labels = [labels[choice] for choice in self._choices]
         self._options.can_focus = False
         self._opened = time.monotonic()
 
@@ -50,11 +50,15 @@ class ApprovalDialog(Dialog[Choice]):
         yield self._options
 
     def on_mount(self) -> None:
-        self._options.highlighted = None
+        self._choose(None)
+
+    def _choose(self, place: int | None) -> None:
+        self._options.set_options(f"{'●' if n == place else '○'} {label}" for n, label in enumerate(self._labels))
+        self._options.highlighted = place
 
     def on_key(self, event: events.Key) -> None:
         if character := typed_character(event):
-            self._options.highlighted = None
+            self._choose(None)
             self._keep_typing(character)
 
     def on_paste(self, event: events.Paste) -> None:
@@ -63,7 +67,7 @@ class ApprovalDialog(Dialog[Choice]):
     def action_move(self, step: int) -> None:
         if time.monotonic() - self._opened >= SECONDS_TO_NOTICE:
             place = self._options.highlighted
-            self._options.highlighted = 0 if place is None else max(0, min(place + step, len(self._choices) - 1))
+            self._choose(0 if place is None else max(0, min(place + step, len(self._choices) - 1)))
 
     def action_page(self, step: int) -> None:
         detail = self.query_one(VerticalScroll)

@@ -53,8 +53,8 @@ COMMANDS = [
         _Key("send", "enter", "Send the message", navigation.send, where="prompt"),
         _Key("newline", "ctrl+j alt+enter shift+enter", "Start a new line", navigation.newline, where="prompt"),
         Command("editor", "ctrl+x", "Write the message in $EDITOR", files.edit_prompt),
-        Command("stop", "escape", "Stop the reply and the speech, or leave a pane", navigation.stop),
-        _Key("interrupt", "ctrl+c", "Stop the reply, or clear the box; twice quits", navigation.interrupt),
+        Command("stop", "escape", "Stop the reply and speech, or leave a pane", navigation.stop),
+        _Key("interrupt", "ctrl+c", "Stop, or clear the box; twice quits", navigation.interrupt),
         Command("continue", "ctrl+g", "Go on with a reply that was cut off", lambda a: a.orchestrator.continue_reply()),
         Command("regenerate", "ctrl+r", "Answer the last message again", lambda app: app.orchestrator.regenerate()),
     ),
@@ -64,7 +64,7 @@ COMMANDS = [
         Command("code", "alt+c k", "Copy a code block", messages.copy_code),
         Command("edit", "alt+e e", "Edit an earlier message and send it again", messages.edit),
         Command("fork", "f", "Branch off at the end of the message's turn", messages.fork),
-        Command("pin", "p", "Keep the message in every prompt, or unpin it", messages.pin),
+        Command("pin", "p", "Keep the message in every prompt, or unpin", messages.pin),
         Command("fold", "alt+t t", "Show or fold the model's thinking", lambda app: app.main.chat.toggle_thinking()),
         Command("save", "s", "Export one answer", sessions.export_answer, _FORMATS),
         Command("find", "ctrl+f", "Find text in the chat", navigation.find, _ANY_TEXT),
@@ -87,13 +87,11 @@ COMMANDS = [
         "The app",
         Command("new", "ctrl+n", "Start a new session", sessions.new),
         Command("sessions", "ctrl+s", "Search, open, rename and delete sessions", sessions.browse),
-        Command(
-            "export", "f10 alt+x", "Export the session as md, html, pdf or json", sessions.export_session, _FORMATS
-        ),
+        Command("export", "f10 alt+x", "Export the session: md, html, pdf or json", sessions.export_session, _FORMATS),
         Command("library", "ctrl+l", "Browse, search and add books", settings.library),
         Command("speech", "f11 alt+s", "Turn speech on or off", settings.speech),
         Command("theme", "", "Choose a theme", settings.theme, lambda app: theme_files()),
-        Command("panes", "alt+z", "Fold the side panes away, or bring them back", lambda app: app.main.toggle_fold()),
+        Command("panes", "alt+z", "Fold or unfold the side panes", lambda app: app.main.toggle_fold()),
         Command("palette", "ctrl+p", "Search all commands and modules", settings.palette),
         Command("help", "f1 question_mark", "List all commands and keys", settings.show_help),
         Command("quit", "ctrl+q", "Quit; the session and the draft are kept", lambda app: app.exit()),
@@ -108,8 +106,6 @@ COMMANDS = [
         _Key("pagedown", "pagedown", "Scroll a page down", partial(navigation.page, step=1)),
         _Key("top", "ctrl+home g", "Scroll to the start", partial(navigation.jump, to_end=False)),
         _Key("bottom", "ctrl+end G", "Scroll to the end and follow", partial(navigation.jump, to_end=True)),
-        _Key(
-            "open", "enter", "Inspect a call, enter a module, open a citation", navigation.open_focused, where="panes"
-        ),
+        _Key("open", "enter", "Open the call, the module or a citation", navigation.open_focused, where="panes"),
     ),
 ]

@@ -32,8 +32,8 @@ class HelpScreen(Dialog[None]):
         for group, commands in groupby(self._keymap.commands, lambda command: command.group):
             lines += [Content(), Content.styled(group, "bold $primary")]
             for command in commands:
-                keys = " ".join(map(key_label, self._keymap.keys[command.id][:2]))
+                keys = ", ".join(map(key_label, self._keymap.keys[command.id][:2]))
                 name = f"/{command.id}" if command.listed else f" {command.id}"
-                lines.append(Content.assemble((f"{keys:<17}", "$accent"), (f"{name:<12}", "bold"), command.about))
+                lines.append(Content.assemble((f"{keys:<18}", "$accent"), (f"{name:<12}", "bold"), command.about))
         with VerticalScroll():
             yield Static(Content("\n").join(lines))

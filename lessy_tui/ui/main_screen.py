@@ -31,14 +31,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = """
     MainScreen { layers: base panes; overflow: hidden; }
     #talk { layers: base popup; height: 1fr; }
-    #side { dock: right; width: 32%; min-width: 38; max-width: 66; }
+    #side { dock: right; width: 35%; min-width: 38; max-width: 66; }
     #side > *, CompletionList { border: round $panel; border-title-color: $text-muted; }
     #side > *:focus { border: heavy $accent; border-title-color: $accent; }
     Switcher { height: 3; max-height: 45%; border-subtitle-color: $text-muted; }
     GaugePane { height: 7; padding: 0 1; }
     #side > GaugePane.-alert { border: double $error; border-title-color: $error; }
     TracePane { height: 1fr; }
-    #chat { height: 1fr; padding: 0 1; border-top: solid $panel; border-title-color: $text-muted; }
+    #chat { height: 1fr; padding: 0 1 1 1; border-top: solid $panel; border-title-color: $text-muted; }
     QueueBar, FoldedPanes, CompletionList { display: none; }
     QueueBar, FoldedPanes, HintBar { height: 1; padding: 0 1; }
     CompletionList { layer: popup; dock: bottom; max-width: 100; background: $background; }
@@ -48,6 +48,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     }
     PromptBox:focus { border: round $accent; }
     PromptBox > .text-area--placeholder { color: $text-muted; }
+    .-folded #chat { padding: 0 1; }
     .-folded FoldedPanes { display: block; height: 3; border-top: solid $panel; }
     .-folded #side { display: none; layer: panes; width: 62; max-width: 100%; background: $background; }
     .-folded.-peeking #side { display: block; }

@@ -126,7 +126,7 @@ async def test_a_click_swaps_the_module_or_inspects_a_call_and_typing_goes_on(si
         await seat.pilot.click(seat.main.switcher, offset=(5, 2))
         await seat.sees(f"● {seat.orchestrator.catalog.entries[1].name}")
         await seat.pilot.click(seat.main.trace, offset=(5, 3))
-        await seat.sees("Call 1 of 1")
+        await seat.sees("Overview")
         seat.press("escape")
         await seat.closed_dialog()
         assert seat.main.focused is seat.main.prompt

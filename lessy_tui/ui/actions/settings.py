@@ -98,7 +98,7 @@ async def theme(app: LessyApp, written: str) -> None:
 def library(app: LessyApp) -> None:
     from lessy_tui.ui.library_screen import LibraryScreen
 
-    app.open_dialog(LibraryScreen(app.orchestrator.config))
+    app.open_dialog(LibraryScreen(app.orchestrator.config, app.orchestrator.module.collection))
 
 
 def show_help(app: LessyApp) -> None:
