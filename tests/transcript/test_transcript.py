@@ -1,10 +1,11 @@
 from contextlib import asynccontextmanager
 
+import pytest
 from textual.app import App
 from textual.events import MouseMove
 
 from lessy_tui.harness import events as ev
-from lessy_tui.ui.transcript import Transcript, entries
+from lessy_tui.ui.transcript import Transcript, entries, view
 
 PASSAGE = ev.Source("Dracula, chapter 2", "library:books/7")
 
@@ -124,6 +125,22 @@ async def test_the_view_stays_put_once_scrolled_up():
         app.chat.page(10)
         assert app.chat.following
         assert app.rows()[-1] == " the end"
+
+
+@pytest.mark.parametrize(("seconds_a_line", "scrolls"), [(1.0, range(40, 41)), (0.05, range(5, 12))])
+async def test_a_fast_stream_scrolls_in_steps_and_a_slow_one_by_the_line(seconds_a_line, scrolls, monkeypatch):
+    async with showing(ev.User("go", "Lessy")) as (app, _):
+        stream(app, text="".join(f"line {i}\n" for i in range(30)))
+        tops = set()
+        for i in range(30, 70):
+            monkeypatch.setattr(view, "monotonic", lambda i=i: 1e9 + i * seconds_a_line)
+            app.rows()
+            stream(app, text=f"line {i}\n")
+            assert f"line {i}" in app.text()
+            tops.add(app.rows()[0])
+        assert len(tops) in scrolls
+        app.chat.apply(ev.Answer("Lessy", "".join(f"line {i}\n" for i in range(70))))
+        assert app.rows()[-1] == " line 69"
 
 
 async def test_only_what_is_in_view_is_laid_out(monkeypatch):

@@ -6,6 +6,8 @@ from lessy_tui.ui.transcript.blocks import Rule
 from lessy_tui.ui.transcript.entries import Entry, Message, ModuleEntry, OpenReply, Remark, Reply, ToolUse, note
 from lessy_tui.ui.transcript.lines import Span
 
+ENTRIES_KEPT_LAID_OUT = 30
+
 
 def _rule(title: str, detail: str, *roles: str) -> Remark:
     return Remark(Rule((Span(one_line(title), roles), Span(f" · {one_line(detail)}" if detail else "", ("muted",)))))
@@ -34,6 +36,7 @@ class Chat:
         self._by_seq: dict[int, Entry] = {}
         self._open: OpenReply | None = None
         self._last_swap: Entry | None = None
+        self._forgotten = 0
 
     def apply(self, signal: ev.Signal) -> bool:
         """False if the signal changes nothing in the chat."""
@@ -87,6 +90,9 @@ class Chat:
 
     def _end_turn(self) -> None:
         self._open = None
+        while self._forgotten < len(self.entries) - ENTRIES_KEPT_LAID_OUT:
+            self.entries[self._forgotten].forget_layout()
+            self._forgotten += 1
         if self.last_answer:
             self.last_answer.is_last = False
             self.last_answer.changed()
@@ -105,9 +111,12 @@ class Chat:
         return reply
 
     def _answer(self, answer: ev.Answer) -> None:
+        streamed = self._open
         reply = self._settle(answer.module, answer.text, answer.thinking, answer.secret, keep_empty=True)
         self._end_turn()
         reply.event, reply.is_last = answer, True
+        if streamed:
+            reply.take_over(streamed)
         self._by_seq[answer.seq] = self.last_answer = reply
         self.has_messages = True
 

@@ -57,6 +57,9 @@ class Entry:
     def changed(self) -> None:
         self._made = None
 
+    def forget_layout(self) -> None:
+        self.changed()
+
     def make(self, options: Options) -> list[Block]:
         raise NotImplementedError
 
@@ -176,6 +179,18 @@ class Reply(ModuleEntry):
     @cached_property
     def _thoughts(self) -> Document:
         return whole_document(shown(self._thinking), _THINKING_MARGIN, _THINKING_ROLES)
+
+    def take_over(self, streamed: "OpenReply") -> None:
+        """Keep what is already laid out, if the stored text is what was streamed."""
+        streamed.catch_up()
+        if streamed.text.removesuffix("\n") == self.text.removesuffix("\n"):
+            self._body = streamed._body
+            self._body.finish()
+
+    def forget_layout(self) -> None:
+        super().forget_layout()
+        for cached in ("_body", "_thoughts"):
+            vars(self).pop(cached, None)
 
     def is_unfolded(self, options: Options) -> bool:
         return options.show_thinking and not self.secret if self.unfolded is None else self.unfolded

@@ -81,9 +81,7 @@ def shorten(spans: Spans, width: int) -> Spans:
 
 
 # Chinese and Japanese break between any two characters, except before closing punctuation.
-_LAST_BREAK = re.compile(
-    r"(?s).*\S.*?(?:(?= )|(?<=[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60])(?=[^、。，．！？：；）」』]))"
-)
+_LAST_BREAK = re.compile(r" *+.+(?:(?= )|(?<=[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60])(?=[^、。，．！？：；）」』]))")
 
 
 def _breaks(text: str, width: int, words: bool) -> Iterator[tuple[int, int, str]]:

@@ -77,11 +77,15 @@ class ChatView(Widget, can_focus=True):
             self._frame = asyncio.get_running_loop().call_later(self._frame_due - monotonic(), self._draw_frame)
 
     def _draw_frame(self) -> None:
-        self._frame, self._frame_due = None, monotonic() + FRAME_SECONDS
+        began = monotonic()
+        self._frame, self._frame_due = None, began + FRAME_SECONDS
         if self._stale or not self.is_attached:
             return
         before = self._drawn
+        self._view.keep_up(began)
         self._lay_out()
+        # Text that is costly to lay out, such as one enormous line, gets fewer frames and leaves time for typing.
+        self._frame_due = max(self._frame_due, began + min(1.0, 3 * (monotonic() - began)))
         if len(before) != len(self._drawn):
             self.refresh()
         elif changed := [y for y, drawn in enumerate(self._drawn) if drawn != before[y]]:

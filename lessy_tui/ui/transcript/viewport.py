@@ -10,6 +10,8 @@ from typing import NamedTuple
 from lessy_tui.ui.transcript.entries import Entry, Options
 from lessy_tui.ui.transcript.lines import Line
 
+SECONDS_BETWEEN_SCROLLS = 0.7
+
 
 class Place(NamedTuple):
     entry: int
@@ -28,6 +30,8 @@ class Viewport:
         self.options = Options()
         self.width, self.height = 80, 24
         self.top: Place | None = None  # None: the view follows the end.
+        self._held: Place | None = None  # While following a stream: the top, until the rows below it are used up.
+        self._spare_rows, self._scrolled_at = 0, 0.0
 
     def rows_from(self, start: Place) -> Iterator[Row]:
         for e in range(start.entry, len(self.entries)):
@@ -56,10 +60,28 @@ class Viewport:
             if len(rows) > self.height:
                 return rows[:-1]
             self.top = None
+        if self._held is not None:
+            rows = list(islice(self.rows_from(self._held), self.height + 1))
+            if self.height // 2 < len(rows) <= self.height:
+                return rows
+            self._held = None
         return list(islice(self.rows_before(Place(len(self.entries))), self.height))[::-1]
+
+    def keep_up(self, now: float) -> None:
+        """Follow a slow stream line by line. For a fast one, open several rows at once: each scroll costs a repaint."""
+        rows = self.rows()
+        if self.top is None and self._held is None and len(rows) == self.height:
+            rows_a_second = (self._spare_rows + 1) / max(now - self._scrolled_at, 0.2)
+            self._spare_rows = max(0, min(self.height // 4, int(rows_a_second * SECONDS_BETWEEN_SCROLLS) - 1))
+            self._held, self._scrolled_at = rows[self._spare_rows].place, now
+
+    def settle(self) -> None:
+        """Give up the rows that were opened for a stream."""
+        self._held = None
 
     def scroll(self, lines: int) -> None:
         """Negative is up. 0 holds the view where it is."""
+        self.settle()
         if rows := self.rows():
             start = rows[0].place
             passed = islice(self.rows_from(start), lines + 1) if lines > 0 else islice(self.rows_before(start), -lines)

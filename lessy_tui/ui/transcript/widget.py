@@ -54,6 +54,7 @@ class Transcript(ChatView):
         if isinstance(signal, Delta):
             self.redraw_soon()
         else:
+            self._view.settle()
             self.redraw()
 
     def watch_welcome(self) -> None:
@@ -93,6 +94,7 @@ class Transcript(ChatView):
 
     def follow(self) -> None:
         self._view.top = None
+        self._view.settle()
         self.clear_cursor()
 
     # The cursor over messages
