@@ -15,8 +15,8 @@
     You are a doctor of 1890 who takes every software fault for a haunting, and who proves it from literature.
     Quote only passages that you were shown, word for word and in quotation marks, with their book and chapter.
   query: |
-    Find a kindred horror in the library for the trouble reported above. Quote one sentence of it, name the book and
-    chapter, and give your diagnosis.
+    Search the library for a horror like the trouble reported above, in a novelist's words (a ghost, a curse, a locked
+    door) and with no technical ones. Quote one sentence of it, name the book and chapter, and give your diagnosis.
   allowed_tools: [local_document_search, local_document_get]
   steps: [local_document_search]
 

@@ -62,9 +62,13 @@ FROM_TEXT = "Answer from the text above."
 FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
 COULD_NOT_LOOK = "You could not look this up. Answer only if you are sure, and otherwise say that you do not know."
-CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. Copy its values exactly."
+CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. {}"
+COPY_VALUES = "Copy its values exactly."
+CHOOSE_VALUES = "Think of what to look for, and put it in a few words."
+QUOTE_THIS = 'Quote this sentence word for word, and name its source: "{}" ({})'
 # What stands in for a guided model's answer when its sources do not bear it out.
 QUOTED = "The source says: {}"
+QUOTATION = '\n\n> "{}" ({})'
 NOT_FOUND = "I could not find that in the sources that I read."
 
 Section = Literal["persona", "module", "tools", "history", "results"]
@@ -229,8 +233,8 @@ def rules_in_force(rules: Sequence[str]) -> str:
     return _filled(RULES, bullets(rules))
 
 
-def choose_call(specs: Sequence[ToolSpec]) -> str:
-    return CHOOSE_CALL.format("\n".join(map(describe_tool, specs)))
+def choose_call(specs: Sequence[ToolSpec], copies: bool) -> str:
+    return CHOOSE_CALL.format("\n".join(map(describe_tool, specs)), COPY_VALUES if copies else CHOOSE_VALUES)
 
 
 def pinned_message(event: ev.User | ev.Answer, viewer: str) -> str:

@@ -81,6 +81,22 @@ async def test_a_spelled_out_move_needs_no_model_call_and_options_nobody_asked_f
     assert len(small.chats) == 3
 
 
+async def test_a_quotation_is_taken_from_the_library_if_the_model_makes_one_up(small):
+    line = "The door had been locked from within for forty years."
+    shelf = fake_tool("local_document_search", f"## The Vault, Chapter 2 (id 7)\nIt rained. {line}", role="search")
+    small.script(call_json("local_document_search", query="locked door"), "It is a curse.")
+    critic = {
+        "name": "Critic",
+        "query": "Quote a horror.",
+        "steps": [shelf.spec.name],
+        "allowed_tools": [shelf.spec.name],
+    }
+    async with chatting({"name": "Lobby"}, critic, tools=[shelf]) as chat:
+        chat.lessy.select("Critic")
+        answer = await chat.settled()
+    assert answer.text == f'It is a curse.\n\n> "{line}" (The Vault, Chapter 2)'
+
+
 def test_a_tool_fits_a_request_that_has_its_words_and_its_numbers():
     numbers = {"width": {"type": "number"}, "height": {"type": "number"}}
     spec = ToolSpec("wall_area", "The area of a wall.", {"properties": numbers, "required": [*numbers]})

@@ -9,9 +9,11 @@ from lessy_tui.harness.events import Notice
 from lessy_tui.harness.guided import fitting, grounding
 from lessy_tui.harness.guided.question import read_question, stems
 from lessy_tui.harness.guided.research import Research
+from lessy_tui.harness.guided.sifting import best_quotation
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
 from lessy_tui.harness.links import find_urls
+from lessy_tui.harness.quotes import occurs
 from lessy_tui.harness.standing import standing_lines
 from lessy_tui.harness.tool import Tool
 from lessy_tui.harness.tool_runner import Ran
@@ -31,13 +33,28 @@ class GuidedLoop(TurnLoop):
         await job.model.counter.prepare(job.model.backend, job.model.name)
         rules = self._rules()
         question = read_question(job.request, job.model.counter.count, " ".join(rules))
+        if job.turn.user.kind == "query" and not job.turn.user.part:  # A module's orders, not a question.
+            question = replace(question, is_narrow=False, is_inquiry=False)
         self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
         looked = job.turn.user.kind != "continue" and await self._take_steps()
         lead_in = self._lead_in() if looked and question.is_inquiry else ""
         is_checked = lead_in == context.NOTHING_FOUND or bool(lead_in and self.research.conclusion)
+        quotation = None if is_checked else self._quotation()
+        lead_in = context.QUOTE_THIS.format(*quotation) if quotation else lead_in
         closing = "\n".join(filter(None, [context.rules_in_force(rules), lead_in]))
         ruling = await self.ask(Ask("final", "lean", closing=closing, held=is_checked), job.module.max_retries)
+        if quotation and ruling.kind == "answer" and not all(occurs(part, ruling.text) for part in quotation):
+            ruling.text += context.QUOTATION.format(*quotation)
         return self._checked(ruling, " ".join(rules)) if is_checked and ruling.kind == "answer" else ruling
+
+    def _quotation(self) -> tuple[str, str] | None:
+        """Small models make quotations up, so when one is asked for, Lessy picks it from what the library gave."""
+        if not re.search(r"(?i)\bquot", self.job.turn.user.text + self.job.module.system_prompt):
+            return None
+        for exchange in self.job.turn.exchanges:
+            if exchange.result and exchange.result.seen and exchange.call.name == "local_document_search":
+                return best_quotation(exchange.result.text, exchange.call.arguments["query"])
+        return None
 
     def _lead_in(self) -> str:
         results = self.job.turn.results
@@ -150,7 +167,10 @@ class GuidedLoop(TurnLoop):
             return []
         made = [exchange.call for exchange in job.turn.exchanges]
         specs = (*(fitting.unused(tool.spec, made) for tool in tools), *([] if forced else [ANSWER]))
-        ask = Ask("choose", "lean", specs, call_schema(specs), context.choose_call(specs), max_tokens=LONGEST_CALL)
+        copies = job.turn.user.kind == "typed" or tools[0].role == "act"
+        ask = Ask(
+            "choose", "lean", specs, call_schema(specs), context.choose_call(specs, copies), max_tokens=LONGEST_CALL
+        )
         ruling = await self.ask(ask, retries=0)
         told = " ".join([job.turn.user.text, *(result.seen for result in job.turn.results)])
         calls = []

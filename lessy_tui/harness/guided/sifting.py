@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from lessy_tui.harness.guided.question import Question, names_in, stems
 from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.passages import GAP
-from lessy_tui.harness.words import rarity, terms
+from lessy_tui.harness.words import rank, rarity, terms
 
 MOST_WHEN_SURE, MOST_WHEN_UNSURE = 3, 5
 LONGEST_SENTENCE = 500
@@ -187,3 +187,16 @@ def _promise(text: str, question: Question) -> float:
     """A sentence that answers states a fact, of the kind that is wanted."""
     has_fact = bool(_news(text, question) or _NUMBER.search(text))
     return 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)
+
+
+def best_quotation(passages: str, query: str) -> tuple[str, str] | None:
+    """A whole sentence that can stand alone, from the library's passages, and its citation."""
+    found = [
+        (sentence, citation)
+        for citation, text in re.findall(r"(?ms)^## ([^\n]+) \(id \d+\)\n(.*?)(?=^## |\Z)", passages)
+        for line in text.splitlines()
+        for sentence in _SENTENCE.split(line)
+        if 8 <= len(sentence.split()) <= 40 and re.fullmatch(r'[A-Z][^"“”]*[.!?]', sentence)
+    ]
+    ranked = rank([sentence for sentence, _ in found], query)
+    return found[ranked[0][0] if ranked else 0] if found else None
