@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-WIDTH, LEFT, SPAN, TOP, ROW = 760, 210, 440, 64, 34
+WIDTH, LEFT, SPAN, TOP, ROW = 820, 260, 440, 64, 34
 
 
 @dataclass(frozen=True)
