@@ -129,7 +129,7 @@ async def test_the_view_stays_put_once_scrolled_up():
 
 @pytest.mark.parametrize(("seconds_a_line", "scrolls"), [(1.0, range(40, 41)), (0.05, range(5, 12))])
 async def test_a_fast_stream_scrolls_in_steps_and_a_slow_one_by_the_line(seconds_a_line, scrolls, monkeypatch):
-    async with showing(ev.User("go", "Lessy")) as (app, _):
+    async with showing(ev.User("go", "Lessy")) as (app, pilot):
         stream(app, text="".join(f"line {i}\n" for i in range(30)))
         tops = set()
         for i in range(30, 70):
@@ -139,7 +139,10 @@ async def test_a_fast_stream_scrolls_in_steps_and_a_slow_one_by_the_line(seconds
             assert f"line {i}" in app.text()
             tops.add(app.rows()[0])
         assert len(tops) in scrolls
+        app.chat.apply(ev.Delta("Lessy", "\n"))
         app.chat.apply(ev.Answer("Lessy", "".join(f"line {i}\n" for i in range(70))))
+        app.rows()
+        await pilot.pause(2 * view.FRAME_SECONDS)
         assert app.rows()[-1] == " line 69"
 
 

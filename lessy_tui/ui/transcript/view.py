@@ -68,6 +68,7 @@ class ChatView(Widget, can_focus=True):
     # Drawing
 
     def redraw(self) -> None:
+        self._cancel_frame()
         self._stale = True
         self.refresh()
 
@@ -75,6 +76,11 @@ class ChatView(Widget, can_focus=True):
         """For a stream: one frame in FRAME_SECONDS at most, in which only the rows that changed are painted."""
         if self._frame is None and self.is_mounted:
             self._frame = asyncio.get_running_loop().call_later(self._frame_due - monotonic(), self._draw_frame)
+
+    def _cancel_frame(self) -> None:
+        if self._frame:
+            self._frame.cancel()
+            self._frame = None
 
     def _draw_frame(self) -> None:
         began = monotonic()
@@ -139,8 +145,7 @@ class ChatView(Widget, can_focus=True):
         self._palette, self._strips = None, {}
 
     def on_unmount(self) -> None:
-        if self._frame:
-            self._frame.cancel()
+        self._cancel_frame()
 
     # The mouse
 
