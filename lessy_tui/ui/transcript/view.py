@@ -83,8 +83,9 @@ class ChatView(Widget, can_focus=True):
             self._frame = None
 
     def _draw_frame(self) -> None:
+        self._cancel_frame()
         began = monotonic()
-        self._frame, self._frame_due = None, began + FRAME_SECONDS
+        self._frame_due = began + FRAME_SECONDS
         if self._stale or not self.is_attached:
             return
         before = self._drawn
