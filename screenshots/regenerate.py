@@ -1,0 +1,109 @@
+"""Remakes every picture in this folder by using the real app on a real model.
+
+python screenshots/regenerate.py MODEL [--embedder NAME] [--num-ctx N]
+"""
+
+import argparse
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+import yaml
+from paint import paint
+
+from lessy_tui.config_file import load_config
+from lessy_tui.library.indexing import add
+from lessy_tui.runtime import load_modules
+from lessy_tui.sessions.store import Store
+from lessy_tui.ui.app import LessyApp
+from lessy_tui.ui.approval import ApprovalDialog
+
+HERE = Path(__file__).resolve().parent
+CONVERSATION = [
+    "In one sentence, what is a context window?",
+    "/new",
+    "Write is_leap(year) in a ```python block, with no docstring.",
+    "In my library of books, under how many columns do the side panes fold?",
+    "/module Dealer",
+]
+BOOKS = [str(HERE.parent / "docs" / f"{name}.md") for name in ("app", "modules", "sessions")]
+
+
+async def settle(pilot):
+    """Wait until no reply and no search is under way."""
+    await pilot.pause(0.3)
+    while pilot.app.orchestrator.status.busy:
+        if isinstance(pilot.app.screen, ApprovalDialog):
+            await pilot.press("escape")  # Nothing leaves the machine for a picture.
+        await pilot.pause(0.2)
+    await pilot.app.orchestrator.idle()
+    while any(not worker.is_finished and worker.node is not pilot.app for worker in pilot.app.workers):
+        await pilot.pause(0.1)
+    pilot.app.clear_notifications()
+    await pilot.pause(0.5)
+
+
+async def enter(pilot, text):
+    pilot.app.main.prompt.set_text(text)
+    await pilot.press("enter")
+    await settle(pilot)
+
+
+async def shoot(pilot, name, *keys):
+    await pilot.press(*keys)
+    await settle(pilot)
+    app = pilot.app
+    paint(app.screen._compositor.render_strips(), app.current_theme.background, HERE / f"{name}.png")
+    print(f"{name}.png")
+    while app.screen is not app.main:
+        await pilot.press("escape")
+
+
+async def tour(talk):
+    config = load_config()
+    with Store() as store:
+        if talk:
+            await add(config, "books", BOOKS, lambda progress: None)
+        log = store.create(seed=config.options["seed"]) if talk else store.resume(None)
+        app = LessyApp(config, store, log, *load_modules(config, None, log.events))
+        async with app.run_test(size=(124, 40), notifications=True) as pilot:
+            if talk:
+                await shoot(pilot, "welcome")
+                for message in CONVERSATION:
+                    await enter(pilot, message)
+            await shoot(pilot, "main")
+            await shoot(pilot, "inspector", "f12", "left")
+            await shoot(pilot, "palette", "ctrl+p")
+            await shoot(pilot, "help", "f1")
+            await shoot(pilot, "sessions", "ctrl+s")
+            await shoot(pilot, "models", "alt+m")
+            await shoot(pilot, "library", "ctrl+l", *"hidden cards", "enter")
+            for theme in ("light", "high-contrast", "gothic"):
+                app.live_theme.use(theme)
+                await shoot(pilot, f"theme-{theme}")
+            app.live_theme.use("lessy")
+            await pilot.resize_terminal(80, 24)
+            await shoot(pilot, "small")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("model", help="a chat model on the Ollama at OLLAMA_HOST")
+    parser.add_argument("--embedder", default="nomic-embed-text")
+    parser.add_argument("--num-ctx", type=int, default=4096)
+    parser.add_argument("--home", type=Path, help="keep the session here; if it is there already, only paint it again")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        home = arguments.home or Path(scratch)
+        talk = not (home / "data").exists()
+        home.mkdir(parents=True, exist_ok=True)
+        settings = {"num_ctx": arguments.num_ctx, "embedding_model": arguments.embedder}
+        (home / "config.yaml").write_text(yaml.safe_dump(settings | {"options": {"temperature": 0, "seed": 7}}))
+        os.environ.update(LESSY_HOME=str(home), LESSY_MODEL=arguments.model)
+        os.environ.pop("NO_COLOR", None)
+        asyncio.run(tour(talk))
+
+
+if __name__ == "__main__":
+    main()
