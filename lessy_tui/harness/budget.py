@@ -44,9 +44,9 @@ class Budget:
         return min(model.window // 3, 8192) if thinks else min(model.window // 4, 4096)
 
     def scene(self, compaction: ev.Compaction | None = None) -> Scene:
-        job, history = self.job, self.job.session.history
-        compaction = compaction or history.compaction(job.module.name)
-        scene = scene_for(history, job.module, job.turn, job.config.persona, self._facts, compaction)
+        scene = scene_for(
+            self.job, self._facts, compaction or self.job.session.history.compaction(self.job.module.name)
+        )
         scene.squeezed, scene.steps_dropped = self._squeezed, self._steps_dropped
         return scene
 
@@ -89,7 +89,7 @@ class Budget:
                 cuts.append(f"The window was full: tool results before #{compaction.results_before} are left out.")
         if self._steps_dropped:
             cuts.append(f"The turn outgrew the window: its first {self._steps_dropped} tool steps are left out.")
-        for result in scene.turn.results:
+        for result in {each.seq: each for each in [*scene.reference, *scene.turn.results]}.values():
             if result.seq in self._squeezed:
                 kept = count(self._squeezed[result.seq])
                 cuts.append(f"The turn outgrew the window: result #{result.seq} was cut again, to {kept:,} tokens.")
@@ -117,7 +117,7 @@ class Budget:
         job, count = self.job, self.job.model.counter.count
         for step in job.turn.rounds:
             self._squeezed[step.exchanges[0].call.seq] = ""
-        results = [result for result in job.turn.results if result.seen]
+        results = [result for result in [*job.reference, *job.turn.results] if result.seen]
         size = max((count(self._squeezed.get(result.seq, result.seen)) for result in results), default=0)
         while (over := self.count(ask).usage.total - self.limit) > 0:
             if size <= SMALLEST_RESULT and self._steps_dropped < len(job.turn.rounds) - 1:

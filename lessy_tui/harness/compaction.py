@@ -31,7 +31,7 @@ class Compactor:
         if counted.usage.total <= budget.limit:
             return counted
         floor = budget.floor(ask)
-        if floor > budget.limit and not self.job.turn.results:
+        if floor > budget.limit and not (self.job.turn.results or self.job.reference):
             raise budget.refusal(floor - budget.limit)  # Before anything is dropped for its sake.
         await self._compact(ask, counted.usage.total, max(0, budget.limit - floor))
         if budget.count(ask).usage.total > budget.limit:
@@ -43,7 +43,7 @@ class Compactor:
         scene = budget.scene()
         last = job.session.history.compaction(job.module.name)
         plan = ev.Compaction(job.module.name, last.turns_before if last else 0, scene.results_before, scene.summary)
-        plan.edited, plan.secret = bool(last and last.edited), job.secret
+        plan.notes, plan.edited, plan.secret = last.notes if last else "", bool(last and last.edited), job.secret
         starts = [turn.seq for turn, _ in scene.past] + [job.turn.seq]
         excess = total - (budget.limit - room + int(room * job.module.compact_to))
 
@@ -66,7 +66,7 @@ class Compactor:
                 dropped -= 1
             plan.turns_before = starts[dropped]
             plan.results_before = max(plan.results_before, plan.turns_before)
-            plan.summary, plan.edited = await self._summary(ask, scene, dropped, allowed), False
+            await self._summarize(plan, ask, replace(scene, past=scene.past[:dropped]), allowed)
         if scene.past or plan.summary != scene.summary:
             job.session.store(plan)
 
@@ -74,29 +74,32 @@ class Compactor:
         pins = self.job.session.history.pins
         return turn.seq in pins or bool(turn.answer and turn.answer.seq in pins)
 
-    async def _summary(self, ask: Ask, scene: context.Scene, dropped: int, allowed: int) -> str:
+    async def _summarize(self, plan: ev.Compaction, ask: Ask, dropped: context.Scene, allowed: int) -> None:
         """The user's own edit and standing orders word for word, then the model's notes on the rest."""
         job, history = self.job, self.job.session.history
         count = job.model.counter.count
         edit = next((each for each in reversed(history.compactions.get(job.module.name, [])) if each.edited), None)
-        stop = scene.past[dropped][0].seq if dropped < len(scene.past) else job.turn.seq
         typed = [
             turn.user.text
-            for turn, _ in history.visible(job.turn.user, edit.turns_before if edit else 0, stop)
+            for turn, _ in history.visible(job.turn.user, edit.turns_before if edit else 0, plan.turns_before)
             if turn.user.kind == "typed"
         ]
         parts = [edit.summary] if edit else []
+        plan.summary, plan.edited = "".join(parts), False
         if not job.module.summarize:
-            return "".join(parts)
+            return
         allowed = max(allowed - count("".join(parts)), allowed // 3)
         orders = list(dict.fromkeys(line for text in typed for line in standing_lines(text)))
         if kept := self._within(_ends_first(orders), allowed // 2):
             parts.append(context.USER_SAID.format(context.bullets([line for line in orders if line in kept])))
             allowed -= count(parts[-1])
-        notes = await self._notes(ask, replace(scene, past=scene.past[:dropped]), allowed)
-        if not notes and (topics := self._within((one_line(text, 100) for text in reversed(typed)), allowed // 2)):
-            notes = context.TOPICS.format(context.bullets(topics[::-1]))
-        return "\n\n".join(filter(None, [*parts, notes]))
+        notes = await self._notes(ask, dropped, allowed)
+        plan.notes = notes or self._start_of(plan.notes, allowed)  # Old notes outlive a call that fails.
+        parts.append(plan.notes)
+        recent = (one_line(text, 100) for text in reversed(typed))
+        if not notes and (topics := self._within(recent, (allowed - count(plan.notes)) // 2)):
+            parts.append(context.TOPICS.format(context.bullets(topics[::-1])))
+        plan.summary = "\n\n".join(filter(None, parts))
 
     async def _notes(self, ask: Ask, scene: context.Scene, allowed: int) -> str:
         """Asks on the start of the last prompt, which the server still has. Guided models write poor notes."""
@@ -117,8 +120,11 @@ class Compactor:
             self.generator.record(reply, "internal")
             reading = read_reply(reply.content, reply.calls, list(ask.tools))
             if reading.kind == "answer" and not reply.problem:
-                return "".join(self._within(re.split(r"(?<=[.\n。])", reading.text), allowed, extra=0)).strip()
+                return self._start_of(reading.text, allowed)
         return ""
+
+    def _start_of(self, text: str, allowed: int) -> str:
+        return "".join(self._within(re.split(r"(?<=[.\n。])", text), allowed, extra=0)).strip()
 
     def _within(self, lines: Iterable[str], allowed: int, extra: int = 2) -> list[str]:
         kept = []

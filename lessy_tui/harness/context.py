@@ -38,6 +38,7 @@ STARTED = "(I started the {} module.)"
 NO_REPLY = "(No reply was given.)"
 NO_RESULT = "This call was interrupted before it gave a result."
 OLD_RESULT = "(Old result, no longer shown.)"
+SECRET_RESULT = "(Face-down cards, not shown.)"
 TOOL_FAILED = "{} gave no result."
 CUT = "[{kept} of {total} passages shown. {more}]"
 REMIND = 'The user\'s request was: "{}". Go on from here, without repeating a step that is done.'
@@ -125,7 +126,10 @@ def _system(scene: Scene, tools: Sequence[ToolSpec]) -> Iterator[tuple[Section, 
     yield "tools", _filled(TOOL_LIST, "\n".join(map(describe_tool, tools)))
     yield "module", _filled(BRIEF_UNDER_WAY if scene.brief_was_sent else BRIEF, scene.brief.strip())
     yield "persona", _filled(FACTS, bullets(scene.facts))
-    yield "results", _filled(REFERENCE, "\n\n".join(result.text for result in scene.reference))
+    yield (
+        "results",
+        _filled(REFERENCE, "\n\n".join(scene.squeezed.get(each.seq, each.text) for each in scene.reference)),
+    )
     yield "history", _filled(SUMMARY, scene.summary)
     yield "history", _filled(PINNED, "\n\n".join(scene.pinned))
     if scene.last_state:
@@ -196,10 +200,9 @@ def _result(scene: Scene, turn: Turn, exchange: Exchange) -> str:
         return NO_RESULT
     if result.seq < scene.results_before:
         return OLD_RESULT
-    text = scene.squeezed.get(result.seq, result.seen)
     if result.secret and turn.user.module != scene.module.name:
-        return mask_cards(text)
-    return text
+        return SECRET_RESULT  # A card is drawn before it is marked, so no masking would do.
+    return scene.squeezed.get(result.seq, result.seen)
 
 
 def _is_reference(result: ev.ToolResult) -> bool:
@@ -222,7 +225,7 @@ def describe_tool(spec: ToolSpec) -> str:
 
 def reminder(user: ev.User) -> str:
     """The user's own words if they are short, else the question in them. Never a list of steps to take again."""
-    words = " ".join((user.text if user.kind == "typed" else "").split())
+    words = " ".join((user.text if user.kind == "typed" else user.input).split())
     if len(words) > SHORT_REQUEST:
         questions = re.findall(r"[^.?!。？]{8,%d}[?？]" % SHORT_REQUEST, words[-4 * SHORT_REQUEST :])  # noqa: UP031
         words = questions[-1].strip() if questions else ""
@@ -240,7 +243,7 @@ def choose_call(specs: Sequence[ToolSpec], copies: bool) -> str:
 def pinned_message(event: ev.User | ev.Answer, viewer: str) -> str:
     if isinstance(event, ev.User):
         return "\n".join([f"User: {event.text}", *(file.text for file in event.attachments if file.text)])
-    return f"{event.module}: {event.text if event.module == viewer else mask_cards(event.text)}"
+    return f"{event.module}: {event.text if event.module == viewer else mask_cards(event.text, cut_off=bool(event.incomplete))}"
 
 
 def bullets(lines: Sequence[str]) -> str:

@@ -180,6 +180,7 @@ class Compaction(Event, tag="compaction"):
     turns_before: int
     results_before: int
     summary: str
+    notes: str = ""  # The part of `summary` that the model wrote.
     edited: bool = False
     secret: bool = False
 

@@ -1,6 +1,7 @@
 """What a module has read for it before the model is called."""
 
-from pathlib import Path
+import os
+import time
 from typing import Any
 
 from lessy_tui.harness.approvals import is_url
@@ -11,28 +12,31 @@ from lessy_tui.harness.queries import search_query
 from lessy_tui.harness.tool import Tool, Toolbox, ToolContext, ToolError, ToolOutput
 
 LIBRARY_QUERY = 1000  # Characters.
+PAGE_KEEPS = 3600  # Seconds.
 
 
-async def wanted(job: Job, toolbox: Toolbox, folder: Path) -> list[tuple[Tool, dict[str, Any]]]:
-    """`folder` is the module file's, which relative `sources` start from."""
+async def wanted(job: Job, toolbox: Toolbox) -> list[tuple[Tool, dict[str, Any]]]:
     module, history = job.module, job.session.history
-    calls: list[tuple[Tool, dict[str, Any]]] = []
-    for written in module.sources:
-        source = written if is_url(written) else str(folder / Path(written).expanduser())
-        last = history.sources.get(module.name, {}).get(source)
-        if not (last and last.ok and last.shown is None):  # One that was cut is cut anew for each question.
-            calls.append((toolbox.source_reader(), {"source": source}))
+    # A source that had to be cut is cut anew for each question.
+    stale = [place for place, last in job.sources.items() if not last or _has_changed(place, last.at)]
+    calls = [(toolbox.source_reader(), {"source": place}) for place in stale]
     if job.turn.user.kind == "continue":
         return calls
-    if module.enable_searxng:
+    if module.enable_searxng and (query := search_query(job.request)):
         tools, _ = await toolbox.resolve(["web_search"])
-        calls += [(tool, {"query": search_query(job.request)}) for tool in tools]
+        calls += [(tool, {"query": query}) for tool in tools]
     if module.enable_chroma:
         tools, _ = await toolbox.resolve(["local_document_search"])
         calls += [(tool, {"query": _library_query(job)}) for tool in tools]
     if module.review_sources:
         calls.append((_earlier_sources(job, history), {}))
     return calls
+
+
+def _has_changed(place: str, read_at: float) -> bool:
+    if is_url(place):
+        return time.time() - read_at > PAGE_KEEPS
+    return not os.path.exists(place) or os.path.getmtime(place) > read_at
 
 
 def _library_query(job: Job) -> str:

@@ -48,13 +48,13 @@ class Reply:
 class Generator:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.last: Reply | None = None
+        self._on_screen: Reply | None = None  # The last reply that showed prose, until it is settled.
         self._next_save: asyncio.TimerHandle | None = None
 
     async def generate(self, ask: Ask, counted: Counted) -> Reply:
         job, session = self.job, self.job.session
         body = job.model.backend.body(counted.request)
-        reply = self.last = self._announce(ask, counted, json.dumps(body, ensure_ascii=False))
+        reply = self._announce(ask, counted, json.dumps(body, ensure_ascii=False))
         calls_gate, cards_gate = ReplyGate(list(job.specs), recover=job.module.recover_calls), CardGate()
         try:
             async with aclosing(job.model.backend.stream(body)) as stream:
@@ -116,6 +116,8 @@ class Generator:
 
     def _show(self, reply: Reply, text: str, inline_thinking: str, thinking: str, cards: CardGate) -> None:
         reply.prose.append(text)
+        if text:
+            self._on_screen = reply
         delta = ev.Delta(self.job.module.name, cards.feed(text), thinking + inline_thinking, self.job.secret)
         if delta.text or delta.thinking:
             self.job.session.signal(delta)
@@ -123,10 +125,10 @@ class Generator:
             self._next_save = asyncio.get_running_loop().call_later(SAVE_EVERY, self._save)
 
     def _partial(self, why: Literal["stopped", "interrupted"]) -> ev.Answer | None:
-        if not self.last or not any(self.last.prose):
+        if not self._on_screen:
             return None
-        text = "".join(self.last.prose)
-        return ev.Answer(self.job.module.name, text, self.last.thinking, incomplete=why, secret=self.job.secret)
+        text = "".join(self._on_screen.prose)
+        return ev.Answer(self.job.module.name, text, self._on_screen.thinking, incomplete=why, secret=self.job.secret)
 
     def _save(self) -> None:
         self._next_save = None
@@ -136,7 +138,7 @@ class Generator:
 
     def keep_partial(self, why: Literal["stopped", "interrupted"]) -> None:
         if partial := self._partial(why):
-            self.last = None
+            self._on_screen = None
             self.job.session.store(partial)
 
     async def _render(self, body: dict[str, Any], request: int) -> None:
@@ -165,6 +167,8 @@ class Generator:
             secret=self.job.secret,
         )
         self.job.session.store(call)
+        if outcome in ("answer", "calls"):
+            self._on_screen = None
         if outcome in ("unusable", "failed"):
             received = "\n".join(filter(None, [reply.content, *map(json.dumps, reply.calls)]))
-            self.job.session.log.record_failure(f"call #{reply.request.seq}: {reason}", reply.sent, received)
+            self.job.session.record_failure(f"call #{reply.request.seq}: {reason}", reply.sent, received)

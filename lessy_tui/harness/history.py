@@ -73,6 +73,8 @@ class History:
         self.dealing: set[str] = set()  # Modules that have drawn cards.
         self.digests: dict[str, str] = {}
         self.guidance: dict[str, ev.Guidance] = {}
+        self.slips: dict[str, set[int]] = {}  # By model: the turns with a reply of no use, since guidance last changed.
+        self._model = ""
         self.swap: ev.Swap | None = None
         self.steps: list[ev.Step] = []
         self._open: dict[int, Exchange] = {}
@@ -87,10 +89,14 @@ class History:
             case ev.User():
                 self._add_turn(event)
             case ev.ModelRequest():
-                self.digests[event.model] = event.digest
+                self._model, self.digests[event.model] = event.model, event.digest
             case ev.ModelCall():
                 self._next_round = Round(event.thinking)
-            case ev.ToolCall() if self.turns and event.verdict != "rejected":
+                if event.outcome == "unusable":
+                    self._slip()
+            case ev.ToolCall(verdict="rejected"):
+                self._slip()
+            case ev.ToolCall() if self.turns:
                 self._add_call(event)
             case ev.ToolResult() if event.call in self._open:
                 self._add_result(event)
@@ -106,11 +112,16 @@ class History:
                 (self.pins.add if event.on else self.pins.discard)(event.target)
             case ev.Guidance():
                 self.guidance[event.model] = event
+                self.slips.pop(event.model, None)
             case ev.Swap():
                 self.swap = event
                 self.sources.pop(event.module, None)  # Entering a module reads its sources afresh.
             case ev.Step():
                 self.steps.append(event)
+
+    def _slip(self) -> None:
+        if self.turns:
+            self.slips.setdefault(self._model, set()).add(self.turns[-1].seq)
 
     def _add_turn(self, user: ev.User) -> None:
         self.turns.append(Turn(user))
@@ -118,8 +129,9 @@ class History:
         if user.kind == "query":
             self.queries[user.module] = user
         if user.kind != "continue" and not user.part:  # Those two hold words that a model wrote.
-            self._unscanned += [(text, "") for text in (user.text, *(file.text for file in user.attachments))]
-        self._unscanned.append((user.input, ""))
+            self._unscanned += [
+                (text, "") for text in (user.text, user.input, *(file.text for file in user.attachments))
+            ]
 
     def _add_call(self, call: ev.ToolCall) -> None:
         turn = self.turns[-1]

@@ -10,6 +10,11 @@ from lessy_tui.harness.job import Ask, Job
 from lessy_tui.harness.tool_calls import ReadCall, read_reply
 
 SWALLOWED_TOKENS = 15  # The smallest call is about this long.
+_PREAMBLE = re.compile(
+    r"\b(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to|I need to|one (?:moment|second)|hold on|checking"
+    r"|searching|looking|fetching|drawing|dealing)\b|(?:[:…]|\.\.\.)\s*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -50,7 +55,12 @@ def _objection(job: Job, ask: Ask, reply: Reply, ruling: Ruling) -> str:
     if ask.style == "native" and ask.tools and reply.end and not ruling.cut_off:
         shown = max(reply.chunks, job.model.counter.count(reply.content + reply.thinking))
         hidden = reply.end.completion_tokens - shown
-        if hidden >= max(SWALLOWED_TOKENS, shown // 2):
+        # Some proxies make their counts up, which shows in their count of the prompt.
+        counts_truly = 0.6 < reply.end.prompt_tokens / max(1, reply.request.usage.total) < 1.6
+        least = (
+            SWALLOWED_TOKENS if _PREAMBLE.search(ruling.text[-200:]) else 2 * SWALLOWED_TOKENS if counts_truly else 0
+        )
+        if least and hidden >= max(least, shown // 2):
             return f"The server counted {hidden} tokens more than it sent, so it swallowed a tool call."
     return ""
 

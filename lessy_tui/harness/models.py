@@ -19,7 +19,6 @@ class Model:
     info: ModelInfo
     window: int
     counter: TokenCounter = field(default_factory=TokenCounter)
-    slips: list[int] = field(default_factory=list)  # The turns, by seq, in which a reply was of no use.
 
 
 class Models:

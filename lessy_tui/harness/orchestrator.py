@@ -233,7 +233,7 @@ class Orchestrator:
 
     def edit_summary(self, text: str) -> None:
         last = self.summary() or ev.Compaction(self.module.name, 0, 0, "")
-        self._worker.session.store(replace(last, summary=well_formed(text), edited=True))
+        self._worker.session.store(replace(last, summary=well_formed(text), notes="", edited=True))
         self._measure()
 
     def set_model(self, name: str) -> None:
@@ -245,8 +245,9 @@ class Orchestrator:
 
     def set_guidance(self, setting: str | bool) -> None:
         self._override("guidance", setting, "auto")
-        if setting == "auto" and (model := self._worker.models.known(self.module, self.status.model)):
-            model.slips.clear()
+        history, model = self._worker.session.history, self.status.model
+        if setting == "auto" and (model in history.slips or model in history.guidance):
+            self._worker.session.store(ev.Guidance(model, False, "reset by the user"))
 
     def set_catalog(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -330,7 +331,7 @@ class Orchestrator:
     def _measure(self) -> None:
         model = self._worker.models.known(self.module, self._worker.model_of(self.module))
         with suppress(LessyError):
-            if model and not self._running and (usage := self._worker.gauge(self.module)):
+            if model and not self._running and (usage := self._worker.gauge(self._active)):
                 self._show_gauge(replace(self.gauge, usage=usage, window=model.window))
 
     def _show_gauge(self, gauge: ev.Gauge) -> None:

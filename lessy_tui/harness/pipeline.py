@@ -43,7 +43,9 @@ def messages(history: History, entry: Entry, index: int, text: str) -> list[ev.U
     handover = next(
         step.seq for step in reversed(history.steps) if (step.pipeline, step.index) == (entry.name, index - 1)
     )
-    before = [turn.public_answer for turn in history.turns if turn.seq < handover]
+    before = [
+        turn.public_answer for turn, _ in history.visible(ev.User("", module.name, memory=module.memory), stop=handover)
+    ]
     answered = {
         turn.user.part
         for turn in history.turns

@@ -4,23 +4,17 @@ from collections.abc import Sequence
 
 from lessy_tui.harness import context
 from lessy_tui.harness import events as ev
-from lessy_tui.harness.history import History, Turn
-from lessy_tui.harness.modules import Module
+from lessy_tui.harness.history import History
+from lessy_tui.harness.job import Job
 
 
-def scene_for(
-    history: History,
-    module: Module,
-    turn: Turn,
-    persona: str | None,
-    facts: Sequence[str],
-    compaction: ev.Compaction | None,
-) -> context.Scene:
+def scene_for(job: Job, facts: Sequence[str], compaction: ev.Compaction | None) -> context.Scene:
+    history, module, turn, persona = job.session.history, job.module, job.turn, job.config.persona
     turns_before = compaction.turns_before if compaction else 0
-    scene = context.Scene(context.PERSONA if persona is None else persona, module, turn, facts=facts)
+    scene = context.Scene(
+        context.PERSONA if persona is None else persona, module, turn, facts=facts, reference=job.reference
+    )
     scene.past = list(history.visible(turn.user, turns_before))
-    sources = history.sources.get(module.name, {}).values() if module.sources else ()
-    scene.reference = [result for result in sources if result.ok and result.shown is None]
 
     sent = history.queries.get(module.name)
     if sent is None:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 
 from lessy_tui.harness.events import SessionStart, Signal
 from lessy_tui.harness.history import History
-from lessy_tui.harness.log import E, SessionLog
+from lessy_tui.harness.log import E, SessionLog, StorageError
 
 
 class Session:
@@ -23,6 +24,10 @@ class Session:
         self.history.add(event)
         self.signal(event)
         return event
+
+    def record_failure(self, title: str, sent: str, received: str) -> None:
+        with suppress(StorageError, OSError):  # The log has it too, and the first fault is the one to report.
+            self.log.record_failure(title, sent, received)
 
     def in_background(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)

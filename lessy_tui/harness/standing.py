@@ -1,6 +1,7 @@
 """Finds the sentences in which a user sets a rule or states something to keep."""
 
 import re
+from functools import lru_cache
 
 _STANDING = re.compile(
     r"\b(?:always|never|from now on|from here on|going forward|henceforth|for the rest of|remember|keep in mind"
@@ -13,6 +14,7 @@ SHORT_MESSAGE = 300  # Characters. A message this short is kept whole, since its
 LONGEST_SCANNED = 4000  # Beyond that it is pasted material.
 
 
+@lru_cache(maxsize=8192)
 def standing_lines(message: str) -> list[str]:
     sentences = _SENTENCE.split(message[:LONGEST_SCANNED])
     found = [text for text in sentences if len(text) <= SHORT_MESSAGE and "?" not in text and _STANDING.search(text)]

@@ -80,20 +80,24 @@ class ToolRunner:
     async def run(self, calls: Sequence[tuple[Tool, ev.ToolCall]]) -> list[Ran]:
         self.job.report(", ".join(dict.fromkeys(call.name for _, call in calls)))
         state = dict(self.job.session.history.state)
-        if self.job.module.parallel_calls and all(tool.read_only for tool, _ in calls):
-            return list(await asyncio.gather(*(self._run(tool, call, state) for tool, call in calls)))
         done: list[Ran] = []
+
+        async def run_one(tool: Tool, call: ev.ToolCall) -> Ran:
+            ran = await self._run(tool, call, dict(state), any(each.untrusted for each in done))
+            done.append(ran)
+            state.update(ran.output.state)
+            return ran
+
         try:
-            for tool, call in calls:
-                done.append(await self._run(tool, call, state, any(ran.untrusted for ran in done)))
-                state = state | done[-1].output.state
+            if self.job.module.parallel_calls and all(tool.read_only for tool, _ in calls):
+                return list(await asyncio.gather(*(run_one(*each) for each in calls)))
+            return [await run_one(*each) for each in calls]
         except asyncio.CancelledError:
             for ran in done:  # These have taken effect.
                 self.store(ran, ran.output.text)
             raise
-        return done
 
-    async def _run(self, tool: Tool, call: ev.ToolCall, state: dict[str, Any], untrusted: bool = False) -> Ran:
+    async def _run(self, tool: Tool, call: ev.ToolCall, state: dict[str, Any], untrusted: bool) -> Ran:
         job, began = self.job, time.monotonic()
         try:
             if call.name in job.already_written:
@@ -121,7 +125,7 @@ class ToolRunner:
             seed=job.session.seed,
             state=state,
             events=job.session.log.events,
-            untrusted=untrusted or any(result.untrusted for result in job.turn.results),
+            untrusted=untrusted or any(result.untrusted for result in [*job.reference, *job.turn.results]),
             allow_private=source is not None and is_private_source(source, job.config),
         )
 
@@ -183,4 +187,4 @@ class ToolRunner:
         if output.notice:
             job.session.store(ev.Notice(output.notice))
         if ran.failure:
-            job.session.log.record_failure(f"tool call #{ran.call.seq}: {ran.call.name}", ran.call.raw, ran.failure)
+            job.session.record_failure(f"tool call #{ran.call.seq}: {ran.call.name}", ran.call.raw, ran.failure)

@@ -1,7 +1,6 @@
 """The loop: analyze, call tools, inspect, iterate, answer."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from lessy_tui.errors import LessyError
 from lessy_tui.harness import context, gather
@@ -33,8 +32,8 @@ class TurnLoop:
         self.compactor = Compactor(self.budget, self.generator)
         self.runner = ToolRunner(job)
 
-    async def run(self, module_folder: Path) -> ev.Answer:
-        await self._gather(module_folder)
+    async def run(self) -> ev.Answer:
+        await self._gather()
         try:
             ruling = await self.work()
         except ToolsUnsupported:
@@ -42,12 +41,12 @@ class TurnLoop:
             ruling = await self.work()
         return await self._answer(ruling)
 
-    async def _gather(self, module_folder: Path) -> None:
-        wanted = await gather.wanted(self.job, self.toolbox, module_folder)
+    async def _gather(self) -> None:
+        wanted = await gather.wanted(self.job, self.toolbox)
         calls = [(tool, self.runner.announce(own_call(tool.spec.name, args), "module")) for tool, args in wanted]
         if calls:
-            _, share = self.budget.room_for_results(self.next_ask())
-            await self.runner.feed_back(await self.runner.run(calls), share, share)
+            room = self.budget.room_for_results(self.next_ask())
+            await self.runner.feed_back(await self.runner.run(calls), *room)
 
     async def work(self) -> Ruling:
         job = self.job
@@ -61,7 +60,6 @@ class TurnLoop:
             if ruling.kind == "unusable":
                 return await self._last_word(retries=0) if job.tools else ruling
             if not (calls := self.runner.accept(ruling.calls)):
-                job.model.slips.append(job.turn.seq)
                 break
             done = await self.runner.run(calls)
             await self.runner.feed_back(done, *self.budget.room_for_results(ask))
@@ -77,9 +75,7 @@ class TurnLoop:
 
     def required_tool(self) -> str:
         """The first of the module's `steps` that is still to be taken. A step that fails lifts the rest."""
-        waiting = [name for name in self.job.module.steps if name in self.job.tools]
-        if self.job.turn.user.kind == "continue":
-            return ""
+        waiting = self.job.steps
         for result in self.job.turn.results:
             if waiting and result.name == waiting[0]:
                 waiting = waiting[1:] if result.ok else []
@@ -100,7 +96,6 @@ class TurnLoop:
                 self.generator.record(reply, outcome, preamble=preamble)
                 return ruling
             self.generator.record(reply, "unusable", ruling.reason)
-            self.job.model.slips.append(self.job.turn.seq)
             for call in ruling.calls:
                 self.runner.announce(call, rejection=call.reason if call.verdict == "rejected" else ruling.reason)
             if ask.attempt >= retries:
@@ -141,13 +136,8 @@ class TurnLoop:
             raise NoUsableReply(f"{job.model.name} gave no usable reply. {reason} Try again, or try another model.")
         answer = ev.Answer(job.module.name, ruling.text, ruling.thinking, secret=job.secret)
         answer.incomplete = "length" if ruling.cut_off else None
-        answer.sources = list(dict.fromkeys(source for result in job.turn.results for source in result.sources))
-        answer.sources += [
-            source
-            for result in self.budget.scene().reference
-            for source in result.sources
-            if source not in answer.sources
-        ]
+        read = [*job.turn.results, *job.reference]
+        answer.sources = list(dict.fromkeys(source for result in read for source in result.sources))
         answer.unverified_urls = [url for url in find_urls(answer.text) if not self.runner.url_is_known(url)]
         try:
             results = [result.text for result in job.turn.results]

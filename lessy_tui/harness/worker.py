@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -69,10 +68,12 @@ class Worker:
             if any(file.image for file in user.attachments) and not model.info.vision:
                 raise LessyError(f"{model.name} cannot see images. Choose a vision model, or leave the image out.")
             tools = await self._resolve(module)
-            job = Job(self.config, self.session, self.approvals, module, model, turn, tools, self.report)
+            job = Job(
+                self.config, self.session, self.approvals, module, model, turn, entry.path.parent, tools, self.report
+            )
             job.already_written = frozenset(name for name in written & tools.keys() if tools[name].outside_write)
             job.guided = trigger.decide(job)
-            await self._loop(job).run(entry.path.parent)
+            await self._loop(job).run()
         except Exception as error:  # A fault in one turn must not end the session.
             self.fail(error, user, turn)
             return False
@@ -91,12 +92,14 @@ class Worker:
             self.session.store(event)
         except StorageError:
             self.session.signal(event)
-        with suppress(StorageError):
-            details = event.message if expected else "".join(traceback.format_exception(error))
-            self.session.log.record_failure("turn", user.text[:10_000] if user else "", details)
+        details = event.message if expected else "".join(traceback.format_exception(error))
+        self.session.record_failure("turn", user.text[:10_000] if user else "", details)
 
     async def pipeline(self, entry: Entry, text: str, attachments: list[ev.Attachment]) -> None:
         session = self.session
+        if not (text or attachments) and (last := pipeline.unfinished(session.history, entry.name)):
+            asked = (event for event in reversed(session.log.events[: last.seq + 3]) if isinstance(event, ev.User))
+            attachments = next((user.attachments for user in asked if user.module == last.module), [])
         start, text = pipeline.resume_point(session.history, entry, text)
         for index, module in list(enumerate(entry.steps))[start:]:
             step = ev.Step(entry.name, index, len(entry.steps), module.name, "started", text)
@@ -135,14 +138,15 @@ class Worker:
             self._told.add(message)
             self.session.store(ev.Notice(message))
 
-    def gauge(self, module: Module) -> ev.Usage | None:
+    def gauge(self, entry: Entry) -> ev.Usage | None:
         """What the module's next prompt would hold before a word is typed. None until its model is known."""
+        module = entry.steps[0]
         model = self.models.known(module, self.model_of(module))
         if model is None:
             return None
         turn = Turn(ev.User("", module.name, memory=module.memory, seq=len(self.session.log.events)))
         tools = {tool.spec.name: tool for tool in self._tools.get(module.name, [])}
-        job = Job(self.config, self.session, self.approvals, module, model, turn, tools)
+        job = Job(self.config, self.session, self.approvals, module, model, turn, entry.path.parent, tools)
         last = self.session.history.guidance.get(model.name)
         job.guided = bool(last and last.on)
         return Budget(job).count(self._loop(job).next_ask()).usage

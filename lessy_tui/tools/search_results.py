@@ -4,8 +4,9 @@ import html
 import re
 from collections import Counter
 
-from lessy_tui.harness.links import url_key, without_tracking, without_urls
+from lessy_tui.harness.links import url_key, without_tracking
 from lessy_tui.harness.passages import GAP, select
+from lessy_tui.harness.queries import search_query
 from lessy_tui.harness.tool import Lead, ToolOutput
 from lessy_tui.harness.words import rarity, terms
 from lessy_tui.text import one_line, well_formed
@@ -25,21 +26,14 @@ def short_query(text: str) -> str:
     text = re.sub(r"(?<!\S)!+(?=\w)", "", text).strip()
     if len(text.split()) <= MAX_WORDS and len(text) <= MAX_CHARACTERS and text.count("\n") < 2:
         return well_formed(one_line(text))
-    sentences = [part for part in re.split(r"(?<=[.?!])\s+|(?<=[。？！])|\n", without_urls(text)) if part.strip()]
-    questions = [part for part in sentences if part.rstrip().endswith(("?", "？"))]
-    kept: list[str] = []
-    for sentence in dict.fromkeys([*questions[-1:], *sentences[:1]]):
-        if len(kept) < 4:  # "Why is that?" needs its subject.
-            kept += [word.strip(".,;:?!()") for word in sentence[:2000].split() if len(word) < 200 and terms(word)]
-    short = " ".join(list(dict.fromkeys(kept))[:MAX_WORDS]) or text
-    return well_formed(one_line(short[:MAX_CHARACTERS]))
+    return well_formed(one_line(search_query(text)))
 
 
 def results_output(found: Found, query: str, wanted: int | None) -> ToolOutput:
     hits = _ranked(_distinct(found.hits), query)[:MAX_RESULTS]
     lines = [f"Answer: {_clean(answer, 200)}" for answer in found.answers[:1]]
     if not hits and not lines:
-        return ToolOutput(f'No results for "{query}".')
+        return ToolOutput("No results.")
     for number, hit in enumerate(hits[: wanted or _MOST_SHOWN], 1):
         snippet = select(hit.snippet, query, _SNIPPET_BYTES, lambda text: len(text.encode())).text
         entry = f"{number}. {hit.title} <{hit.url}>\n   {' '.join(snippet.replace(GAP, '…').split())}".rstrip()
@@ -47,7 +41,8 @@ def results_output(found: Found, query: str, wanted: int | None) -> ToolOutput:
             break
         lines.append(entry)
     leads = [Lead(hit.title, hit.snippet, "web_fetch", {"url": hit.url}) for hit in hits]
-    return ToolOutput("\n".join([f'Results for "{query}":', *lines]), leads=leads)
+    # The query is not repeated: an address in a result counts as one that a source gave.
+    return ToolOutput("\n".join(["Search results:", *lines]), leads=leads)
 
 
 def _clean(text: str, limit: int) -> str:

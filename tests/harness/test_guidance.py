@@ -83,7 +83,10 @@ async def test_a_spelled_out_move_needs_no_model_call_and_options_nobody_asked_f
 
 async def test_a_quotation_is_taken_from_the_library_if_the_model_makes_one_up(small):
     line = "The door had been locked from within for forty years."
-    shelf = fake_tool("local_document_search", f"## The Vault, Chapter 2 (id 7)\nIt rained. {line}", role="search")
+    passage = f"## The Vault, Chapter 2 (id 7)\nIt rained. {line}"
+    shelf = fake_tool(
+        "local_document_search", ToolOutput(passage, [ev.Source("The Vault", "library:books/7")]), role="search"
+    )
     small.script(call_json("local_document_search", query="locked door"), "It is a curse.")
     critic = {
         "name": "Critic",

@@ -59,6 +59,7 @@ async def test_a_call_written_as_text_runs_and_its_text_goes_nowhere(ollama):
         Reply(calls=[("find", {"POISON": 1, "other": 2})]),
         Reply(""),
         Reply("POISON is coming.", tokens=60),
+        Reply("Let me find the POISON.", tokens=25),
         Reply(status=500, error="error parsing tool call: raw='POISON'"),
         Reply("POISON", done=False),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.events import ToolCall
-from lessy_tui.harness.guided.question import stems
+from lessy_tui.harness.guided.question import NUMBER_WORDS, stems
 from lessy_tui.harness.words import words
 
 FITS = 0.25  # The share of a tool's name and description that a request must have.
@@ -14,8 +14,7 @@ _ANY_TOOL = stems(
     "calculate compute find get determine retrieve give given return based using use specific specified certain "
     "particular function value information provide tell want need know like help"
 )
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMBER = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{_NUMBER_WORDS.replace(' ', '|')}|dozen|hundred|twice|half)\b", re.I)
+_NUMBER = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(NUMBER_WORDS)}|dozen|hundred|twice|half)\b", re.I)
 
 
 def _topics(text: str) -> set[str]:
@@ -39,19 +38,14 @@ def mentions(spec: ToolSpec, request: str) -> int:
 
 
 def spelled_out(spec: ToolSpec, request: str) -> dict[str, Any] | None:
-    """The whole call, if it is one choice from a list and a short request names exactly one: "hit"."""
+    """The whole call, if it is one choice from a list and the request is little but that choice: "hit"."""
     required, said = spec.parameters.get("required", ()), words(request)
-    if (
-        len(required) != 1
-        or len(said) > 8
-        or _NUMBER.search(request)
-        or {"not", "no", "t"} & set(said)
-        or "?" in request
-    ):
+    if len(required) != 1 or _NUMBER.search(request) or {"not", "no", "t", "if"} & set(said) or "?" in request:
         return None
     choices = spec.parameters["properties"][required[0]].get("enum", ())
     named = [word for word in said if word in choices]
-    return {required[0]: named[0]} if len(named) == 1 or (named and named[0] == said[0]) else None
+    is_bare = stems(request) <= stems(" ".join([spec.description, *named[:1], "now"]))
+    return {required[0]: named[0]} if len(named) == 1 and is_bare else None
 
 
 def grounded(spec: ToolSpec, arguments: dict[str, Any], told: str) -> dict[str, Any]:
@@ -59,7 +53,7 @@ def grounded(spec: ToolSpec, arguments: dict[str, Any], told: str) -> dict[str, 
     required = spec.parameters.get("required", ())
     said = stems(told) | set(words(told))
     numbers = {text.replace(",", "").lower() for text in _NUMBER.findall(told)}
-    numbers |= {str(place) for place, word in enumerate(_NUMBER_WORDS.split()) if word in numbers}
+    numbers |= {str(place) for place, word in enumerate(NUMBER_WORDS) if word in numbers}
 
     def has_ground(name: str, value: Any) -> bool:
         if isinstance(value, bool):

@@ -2,26 +2,31 @@
 
 import re
 
-from lessy_tui.harness.guided.question import names_in
+from lessy_tui.harness.guided.question import NUMBER_WORDS, names_in, stems
 from lessy_tui.harness.links import without_urls
-from lessy_tui.harness.words import terms
+from lessy_tui.harness.words import terms, words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def _numbers(text: str) -> set[str]:
-    return set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", without_urls(text))))
+    spelled = {str(value) for value, word in enumerate(NUMBER_WORDS) if value > 1 and word in words(text)}
+    return spelled | set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", without_urls(text))))
 
 
 def invented(answer: str, given: str) -> list[str]:
     """The numbers and names in `answer` that `given` does not have."""
-    known = set(terms(given))
-    names = [name for name in names_in(answer, lambda word: False) if not known.issuperset(terms(name))]
+    known = stems(given)
+    names = [
+        name for name in names_in(_NUMBER.sub(".", answer), lambda word: False) if len(name) > 3 and stems(name) - known
+    ]
     return [*sorted(_numbers(answer) - _numbers(given)), *names]
 
 
 def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
     """Whether `answer` takes anything of the wanted kind from `evidence`, beyond the request's own words."""
+    if not wants and re.match(r"\W*(?:yes|no)\b", answer, re.IGNORECASE):
+        return True
     if wants in ("year", "number") and _numbers(evidence) - _numbers(request):
         return bool((_numbers(answer) & _numbers(evidence)) - _numbers(request))
     offered = set(terms(evidence)) - set(terms(request))

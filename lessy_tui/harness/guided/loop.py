@@ -7,7 +7,7 @@ from lessy_tui.harness import context
 from lessy_tui.harness.constraint import ANSWER, call_schema
 from lessy_tui.harness.events import Notice
 from lessy_tui.harness.guided import fitting, grounding
-from lessy_tui.harness.guided.question import read_question, stems
+from lessy_tui.harness.guided.question import Question, read_question, stems
 from lessy_tui.harness.guided.research import Research
 from lessy_tui.harness.guided.sifting import best_quotation
 from lessy_tui.harness.job import Ask
@@ -22,6 +22,7 @@ from lessy_tui.harness.turn import TurnLoop
 MOST_ACTS = 3
 LONGEST_CALL = 300  # Tokens.
 MOST_RULES = 4
+_REFERS_BACK = re.compile(r"\b(?:it|its|they|their|he|his|she|her|there)\b", re.IGNORECASE)
 
 
 class GuidedLoop(TurnLoop):
@@ -32,13 +33,15 @@ class GuidedLoop(TurnLoop):
         job = self.job
         await job.model.counter.prepare(job.model.backend, job.model.name)
         rules = self._rules()
-        question = read_question(job.request, job.model.counter.count, " ".join(rules))
+        question, urls = self._read_request(" ".join(rules))
         if job.turn.user.kind == "query" and not job.turn.user.part:  # A module's orders, not a question.
             question = replace(question, is_narrow=False, is_inquiry=False)
         self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
-        looked = job.turn.user.kind != "continue" and await self._take_steps()
+        looked = job.turn.user.kind != "continue" and await self._take_steps(urls)
         lead_in = self._lead_in() if looked and question.is_inquiry else ""
-        is_checked = lead_in == context.NOTHING_FOUND or bool(lead_in and self.research.conclusion)
+        is_checked = lead_in == context.NOTHING_FOUND or (
+            self.research.sifts and lead_in not in ("", context.COULD_NOT_LOOK)
+        )
         quotation = None if is_checked else self._quotation()
         lead_in = context.QUOTE_THIS.format(*quotation) if quotation else lead_in
         closing = "\n".join(filter(None, [context.rules_in_force(rules), lead_in]))
@@ -46,6 +49,20 @@ class GuidedLoop(TurnLoop):
         if quotation and ruling.kind == "answer" and not all(occurs(part, ruling.text) for part in quotation):
             ruling.text += context.QUOTATION.format(*quotation)
         return self._checked(ruling, " ".join(rules)) if is_checked and ruling.kind == "answer" else ruling
+
+    def _read_request(self, rules: str) -> tuple[Question, list[str]]:
+        """The question and the addresses to read. "When was it built?" takes them from the lookup before it."""
+        job, count = self.job, self.job.model.counter.count
+        question, urls = read_question(job.request, count, rules), find_urls(job.turn.user.text)
+        if urls or question.name or not question.is_narrow or not _REFERS_BACK.search(question.text):
+            return question, urls
+        for turn, sight in list(job.session.history.visible(job.turn.user))[:-4:-1]:
+            if sight != "scratch" or not any(result.sources for result in turn.results):
+                break
+            name, urls = read_question(turn.user.text, count).name, find_urls(turn.user.text)
+            if name or urls:
+                return read_question(f"It is {name}. {job.request}" if name else job.request, count), urls
+        return question, []
 
     def _quotation(self) -> tuple[str, str] | None:
         """Small models make quotations up, so when one is asked for, Lessy picks it from what the library gave."""
@@ -70,9 +87,12 @@ class GuidedLoop(TurnLoop):
         job, research = self.job, self.research
         evidence = "\n".join(result.seen for result in job.turn.results if result.ok)
         given = " ".join([job.request, evidence, rules, context.PERSONA, job.module.system_prompt])
-        if made_up := grounding.invented(ruling.text, given):
+        takes_from_it = grounding.adds_to(job.request, ruling.text, evidence, research.question.wants)
+        made_up = grounding.invented(ruling.text, given)
+        # Where no sentence is sure to answer, a reply that has some of the evidence is better than none.
+        if made_up and (research.is_sure or not (evidence.strip() and takes_from_it and research.question.wants)):
             fault = f"no source has {', '.join(made_up[:3])}"
-        elif research.is_sure and not grounding.adds_to(job.request, ruling.text, evidence, research.question.wants):
+        elif research.is_sure and not takes_from_it:
             fault = "it left out what the source says"
         elif not evidence.strip() and not grounding.declines(ruling.text):
             fault = "no source was found for it"
@@ -89,10 +109,9 @@ class GuidedLoop(TurnLoop):
         general = re.compile(r"\b(?:always|never|every|each|from now on)\b", re.IGNORECASE)
         return [line for line in lines if stems(line) & asked or general.search(line)][-MOST_RULES:]
 
-    async def _take_steps(self) -> bool:
+    async def _take_steps(self, urls: list[str]) -> bool:
         """Whether a source was consulted."""
         job, question = self.job, self.research.question
-        urls = find_urls(job.turn.user.text)
         if planned := self._planned():
             for tool in planned:
                 if not any(exchange.call.name == tool.spec.name for exchange in job.turn.exchanges):
@@ -100,7 +119,7 @@ class GuidedLoop(TurnLoop):
             return any(tool.role != "act" for tool in planned)
         readers = [tool for tool in job.tools.values() if tool.role == "read"]
         if urls and readers:
-            await self.research.read(max(readers, key=lambda tool: fitting.mentions(tool.spec, job.request)), urls)
+            await self.research.read(sorted(readers, key=lambda tool: -fitting.mentions(tool.spec, job.request)), urls)
             return True
         if await self._act(*self._fitting_tools()):
             return False
@@ -118,12 +137,12 @@ class GuidedLoop(TurnLoop):
         """The module's `steps`, or else the first tool that the request itself names."""
         job = self.job
         named = [name for name in re.findall(r"\w*[_\d]\w*", job.turn.user.text) if name in job.tools]
-        return [job.tools[name] for name in job.module.steps or named[:1] if name in job.tools]
+        return [job.tools[name] for name in job.steps or named[:1]]
 
     async def _take_planned(self, tool: Tool, urls: list[str]) -> None:
         user = self.job.turn.user
         if tool.role == "read":
-            await self.research.read(tool, urls or find_urls(self.job.module.system_prompt))
+            await self.research.read([tool], urls or find_urls(self.job.module.system_prompt))
         elif tool.role == "search" and (user.kind == "typed" or user.input):
             await self.research.find(tool)
         elif tool.role == "act":

@@ -5,8 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lessy_tui.harness.links import find_urls
+from lessy_tui.harness.queries import LONGEST_TYPED, own_words
 from lessy_tui.harness.words import terms
 
+NUMBER_WORDS = (
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+)
 _NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
 _SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
 # Words on how to get or give the answer, which no page will have beside it.
@@ -31,8 +47,9 @@ _WANTS_LOOKUP = re.compile(
 )
 _OWN_WORK = re.compile(
     r"^\W*(?:please |(?:can|could|would) you )*(?:write|draft|compose|rewrite|translate|reword|rephrase|correct|fix"
-    r"|spell|repeat|reverse|convert|calculate|sort|count|say|imagine|pretend|invent|make up|continue|hi|hello|hey"
-    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|\bhow (?:do (?:you|i) (?:say|spell)|are you)\b",
+    r"|spell|repeat|reverse|convert|calculate|sort|count|say|imagine|pretend|invent|make up|continue|suggest|brainstorm"
+    r"|give me (?:some|a few|two|three|four|five|ten|\d+)|hi|hello|hey"
+    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|\bhow (?:do (?:you|i) (?:say|spell)|are (?:you|things))\b",
     re.IGNORECASE,
 )
 _BROAD = re.compile(r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose)\b", re.I)
@@ -48,7 +65,10 @@ _WANTS = {
     "name": r"\b(?:where|which)\b",
     "person": r"\bwhom?\b",
 }
-LONGEST_READ = 2000  # Characters of a request.
+_PERSONAL = re.compile(
+    r"\b[Mm]y (?:sister|brother|friend|wife|husband|partner"
+    r"|mother|father|son|daughter|boss|colleague|dog|cat),? [A-Z]\w+"
+)
 
 
 def stems(text: str) -> set[str]:
@@ -99,9 +119,11 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         pieces = min(count(f" {word}"), count(f" {word.lower()}"))
         return word[0].isalpha() and pieces >= (2 if word[0].isupper() else 3)
 
-    text = request[-LONGEST_READ:]
+    text = request
     for url in find_urls(text):
         text = text.replace(url, " ")  # The full stop after it stays.
+    has_material = len(text) > LONGEST_TYPED
+    text = _PERSONAL.sub("my friend", own_words(text))
     names = [name for name in names_in(text, is_rare) if not (name.isupper() and len(name) < 4)]
     words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word)]
     name = max(
@@ -133,8 +155,8 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         wants=wants,
         name=name,
         query=" ".join(list(dict.fromkeys(wanted))[:10]),
-        is_narrow=bool(asking and (asked or wants)) and not _BROAD.search(text) and len(text) < 400,
-        wants_lookup=is_inquiry and bool(subject or _WANTS_LOOKUP.search(text)),
+        is_narrow=bool(asking and (asked or wants)) and not _BROAD.search(text),
+        wants_lookup=is_inquiry and bool((subject and not has_material) or _WANTS_LOOKUP.search(text)),
         is_inquiry=is_inquiry,
         is_indirect=bool(_UNNAMED.search(text)),
     )

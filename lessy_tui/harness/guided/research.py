@@ -16,6 +16,7 @@ from lessy_tui.harness.words import terms
 
 PAGES_AT_ONCE = 3
 MOST_EVIDENCE = 900  # Tokens, where the question is not for one fact.
+SHORT_PAGE = 220  # Tokens.
 MOST_SIFTED = 50_000  # Tokens of one page.
 
 
@@ -32,8 +33,13 @@ class Research:
         accepted = self.runner.accept([own_call(*call) for call in calls if call not in made], "guidance")
         return await self.runner.run(accepted) if accepted else []
 
-    async def read(self, tool: Tool, urls: Sequence[str]) -> None:
-        await self._keep(await self.call([(tool.spec.name, {"url": url}) for url in urls[:PAGES_AT_ONCE]]))
+    async def read(self, readers: Sequence[Tool], urls: Sequence[str]) -> None:
+        """With the first reader that can."""
+        for tool in readers:
+            pages = await self.call([(tool.spec.name, {"url": url}) for url in urls[:PAGES_AT_ONCE]])
+            await self._keep(pages)
+            if not all(page.failure for page in pages):
+                return
 
     async def find(self, tool: Tool) -> bool:
         """Whether anything about the subject was found."""
@@ -47,6 +53,10 @@ class Research:
         """Store what a search gave, and read on from it."""
         leads = [lead for ran in found for lead in ran.output.leads if lead.tool in self.job.tools]
         if not leads:
+            for ran in found:
+                if self.job.tools[ran.call.name].role == "search" and not (ran.output.leads or ran.output.sources):
+                    self.runner.store(ran, "")  # It found nothing, and saying so is no evidence.
+                    return False
             return await self._keep(found, only_about=True)
         for ran in found:
             self.runner.store(ran, "")
@@ -94,6 +104,13 @@ class Research:
                     shown |= _shown(second, onward)
             self.is_sure = sifted.is_sure
             shown |= _shown(usable, sifted)
+            if usable and not (sifted.is_sure or sifted.is_absent or second):
+                # No sentence has the question's words. Sifting by the kind of answer is all that is left, if that.
+                first = usable[sifted.sentences[0].page if sifted.sentences else 0]
+                if not question.wants or self.job.model.counter.count(first.output.text) <= SHORT_PAGE:
+                    excerpt = await self.excerpt(first, min(self.room, SHORT_PAGE))
+                    kept = [each.text for each in sifted.sentences if each.text not in excerpt]
+                    shown = {first.call.seq: "\n".join([excerpt, *kept])}
         else:
             usable = usable[:2] if only_about else usable
             shown |= {page.call.seq: await self.excerpt(page, self.room // len(usable)) for page in usable}

@@ -39,6 +39,7 @@ class Sifted:
     sentences: list[Sentence]  # Best first.
     is_sure: bool  # The best one has the question's own words, so a look at it settles the matter.
     links: Sequence[Sentence] = ()  # The best of any kind, which may name something to look up next.
+    is_absent: bool = False
 
     def of_page(self, page: int, title: str) -> str:
         lines, heading = [], ""
@@ -67,7 +68,7 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
         and not any(named)
         and any(each.about < 0 and each.covered == question.asked for each in sentences)
     ):
-        return Sifted([], False)  # The page has these very words, but only for something else.
+        return Sifted([], False, is_absent=True)  # The page has these very words, but only for something else.
     ours = [
         each
         for each in {each.text: each for each in reversed(sentences)}.values()
@@ -100,7 +101,9 @@ def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
 
 def _sentences(page: int, text: str, question: Question) -> Iterator[Sentence]:
     title, heading, place = text.partition("\n")[0], "", 0
-    page_about = 0.5 if question.is_about(title) or not question.is_about(text) else 0.0
+    is_list = len(_LIST_ITEM.findall(text[:1000])) > 3 or title.startswith("## ")
+    opening = title if is_list else text[:300]
+    page_about = 0.5 if question.is_about(opening) or not question.is_about(text) else 0.0
     page_about = 0.2 if _names_a_namesake(title, question) else page_about
     for line in text.splitlines()[0 if title.startswith("## ") or "\n" not in text else 1 :]:
         if line.startswith("#"):

@@ -14,7 +14,6 @@ def decide(job: Job) -> bool:
     last = job.session.history.guidance.get(job.model.name)
     on, reason = _verdict(job, last)
     if on != bool(last and last.on):
-        job.model.slips.clear()
         job.session.store(ev.Guidance(job.model.name, on, reason))
     return on
 
@@ -29,5 +28,6 @@ def _verdict(job: Job, last: ev.Guidance | None) -> tuple[bool, str]:
         earned = last.reason.startswith("replies failed")
         fresh = sum(turn.seq > last.seq for turn in turns[-WEARS_OFF_AFTER:]) < WEARS_OFF_AFTER
         return earned and fresh, "it has worn off" if earned else "back to automatic"
-    failed = set(model.slips) & {turn.seq for turn in turns[-RECENT_TURNS - 1 :]}
+    since = turns[-RECENT_TURNS - 1].seq if len(turns) > RECENT_TURNS else 0
+    failed = [seq for seq in job.session.history.slips.get(model.name, ()) if seq >= since]
     return len(failed) >= FAILED_TURNS, f"replies failed in {len(failed)} of the last {RECENT_TURNS} turns"
