@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lessy_tui.ui.transcript.entries import Entry, Options
 from lessy_tui.ui.transcript.lines import Line
 
-SECONDS_BETWEEN_SCROLLS = 0.7
+SECONDS_BETWEEN_SCROLLS = 1.0
 
 
 class Place(NamedTuple):
@@ -72,7 +72,7 @@ class Viewport:
         rows = self.rows()
         if self.top is None and self._held is None and len(rows) == self.height:
             rows_a_second = (self._spare_rows + 1) / max(now - self._scrolled_at, 0.2)
-            self._spare_rows = max(0, min(self.height // 4, int(rows_a_second * SECONDS_BETWEEN_SCROLLS) - 1))
+            self._spare_rows = max(0, min(self.height // 3, int(rows_a_second * SECONDS_BETWEEN_SCROLLS) - 1))
             self._held, self._scrolled_at = rows[self._spare_rows].place, now
 
     def settle(self) -> None:
