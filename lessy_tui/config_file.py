@@ -11,6 +11,7 @@ from lessy_tui.backends.address import address_of
 from lessy_tui.config import BackendConfig, Config
 from lessy_tui.model_options import tidy_options
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.suggest import fold
 from lessy_tui.yaml_files import FileProblem, YamlFile, files_in, load_yaml
 
@@ -67,9 +68,7 @@ def save_setting(key: str, value: Any) -> None:
     new = YamlFile(path, _with_setting(old.text, old.only_document(), key, value))
     new.read(new.only_document(), Config)
     try:
-        draft = private_dir(path.parent) / f".{path.name}.{os.getpid()}"
-        draft.touch(path.stat().st_mode if path.exists() else 0o600)
-        draft.write_text(new.text, encoding="utf-8")
-        draft.replace(path)
+        private_dir(path.parent)
+        replace_file(path, new.text.encode())
     except OSError as error:
         raise FileProblem(path, None, f"The setting was not saved: {error.strerror}.") from error

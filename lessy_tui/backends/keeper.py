@@ -65,7 +65,7 @@ def _start(folder: Path, program: str) -> Running:
             with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
                 return running
             time.sleep(POLL_SECONDS)
-        last_lines = (folder / "server.log").read_text(errors="replace").strip().splitlines()[-1:]
+        last_lines = (folder / "server.log").read_text("utf-8", "replace").strip().splitlines()[-1:]
         raise ChildProcessError(*last_lines or ["It gave no reason."])
     except BaseException:
         server.kill()

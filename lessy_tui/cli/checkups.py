@@ -1,15 +1,15 @@
 """The checks of `lessy doctor`."""
 
 import asyncio
+import os
 import shutil
-import tempfile
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.server import ModelMissing, Server, readable_size
 from lessy_tui.config import Config, DndConfig
-from lessy_tui.errors import LessyError
+from lessy_tui.errors import LessyError, in_words
 from lessy_tui.harness.backend import ModelInfo, Request
 from lessy_tui.harness.catalog import Catalog, load_catalog
 from lessy_tui.library import chroma
@@ -61,7 +61,7 @@ async def _guarded(topic: str, findings: Findings) -> Findings:
         async for finding in findings:
             yield finding
     except (LessyError, OSError) as error:
-        yield Finding(topic, str(error), "error")
+        yield Finding(topic, in_words(error), "error")
 
 
 async def _server(config: Config) -> Findings:
@@ -140,10 +140,10 @@ async def _sessions(config: Config) -> Findings:
     with Store() as store:
         count = len(store.list())
     yield Finding("sessions", f"{count} stored in {data_dir()}")
-    existing = next(folder for folder in (data_dir(), *data_dir().parents) if folder.exists())
-    with tempfile.TemporaryFile(dir=existing):
-        if (free := shutil.disk_usage(existing).free) < LOW_DISK_BYTES:
-            yield Finding("sessions", f"Only {readable_size(free)} of that disk is free. Make room.", "warning")
+    if not os.access(data_dir(), os.W_OK):
+        yield Finding("sessions", "That folder is read-only. Make it writable, or set LESSY_HOME to another.", "error")
+    elif (free := shutil.disk_usage(data_dir()).free) < LOW_DISK_BYTES:
+        yield Finding("sessions", f"Only {readable_size(free)} of that disk is free. Make room.", "warning")
 
 
 async def _library(config: Config) -> Findings:

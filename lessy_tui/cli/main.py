@@ -1,11 +1,13 @@
 """The `lessy` command. A subcommand's file is imported only when it runs."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
-from lessy_tui.errors import LessyError
+from lessy_tui.errors import LessyError, in_words
 from lessy_tui.text import printable
 
 COMMANDS = {
@@ -20,6 +22,13 @@ COMMANDS = {
     "eval": "Score models and harness settings on a suite.",
     "doctor": "Check the server, models, library and services.",
 }
+
+
+def _print_any_text() -> None:
+    """A pipe gets UTF-8, where Windows would give it a code page. A terminal gets "?" for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
 
 
 class LazyGroup(click.Group):
@@ -37,12 +46,13 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        _print_any_text()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (LessyError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(in_words(error))) from error
 
 
 @click.group(

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import click
@@ -14,6 +13,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.catalog import Catalog, load_catalog
 from lessy_tui.harness.modules import Entry
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.text import one_line, printable
 from lessy_tui.tools.registry import Registry
 from lessy_tui.yaml_files import SUFFIXES, files_in
@@ -115,10 +115,8 @@ def new(name: str) -> None:
     path = private_dir(config_dir() / "modules") / (same.path.name if same else f"{stem}.yaml")
     if path.exists() or (same and not same.bundled):
         raise LessyError(f"{same.path if same and not same.bundled else path} is already there. Edit that file.")
-    if same:
-        shutil.copyfile(same.path, path)
-    else:
-        path.write_text(_STARTER.format(name=yaml.safe_dump({"name": name}, allow_unicode=True)), encoding="utf-8")
+    starter = _STARTER.format(name=yaml.safe_dump({"name": name}, allow_unicode=True))
+    replace_file(path, same.path.read_bytes() if same else starter.encode(), 0o666)
     click.echo(path)
 
 

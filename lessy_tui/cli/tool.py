@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import json
 import secrets
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from lessy_tui.cli.piped import piped_text
 from lessy_tui.config import Config
 from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
@@ -18,9 +18,11 @@ from lessy_tui.harness.modules import Module
 from lessy_tui.harness.tool import Approval, Tool, ToolContext
 from lessy_tui.harness.tool_calls import check_arguments
 from lessy_tui.paths import cache_dir, private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.text import one_line, printable
 from lessy_tui.tools.registry import Registry
 
+LONGEST_ARGUMENTS = 1_000_000  # Characters.
 KEPT_STATE_KEYS = 100
 
 
@@ -53,7 +55,7 @@ def _kept_state(tool: Tool) -> Iterator[dict[str, Any]]:
         except (FileNotFoundError, ValueError):
             state = {}
         yield state
-        path.write_text(json.dumps(dict(list(state.items())[-KEPT_STATE_KEYS:])), encoding="utf-8")
+        replace_file(path, json.dumps(dict(list(state.items())[-KEPT_STATE_KEYS:])).encode())
 
 
 async def _typed_by_the_user(approval: Approval) -> bool:
@@ -98,7 +100,7 @@ def command(name: str | None, arguments: str, module: str | None, seed: int | No
     config = load_config()
     registry = Registry(config)
     caller = load_catalog((), registry.find_name).find(module).steps[0] if module else Module(name=DEFAULT)
-    given = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if arguments == "-" else arguments
+    given = piped_text(LONGEST_ARGUMENTS) if arguments == "-" else arguments
 
     async def work() -> None:
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lessy_tui.errors import LessyError
 from lessy_tui.harness.events import Answer, ModelRequest
+from lessy_tui.saving import replace_file
 from lessy_tui.sessions.conversation import conversation, message_entry, whole_answer
 from lessy_tui.sessions.events_json import event_json
 from lessy_tui.sessions.export.document import Document
@@ -40,17 +41,11 @@ def export(
     if not overwrite and os.path.lexists(path):
         raise FileExists(f"{path} already exists.")
     data, warnings = render(session, format, answer_seq, reveal, title=title)
-    target = path.resolve()
-    unfinished = target.with_name(f".lessy-{os.urandom(4).hex()}.part")
     try:
-        if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
-            target.write_bytes(data)
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            path.write_bytes(data)
         else:
-            try:
-                unfinished.write_bytes(data)
-                unfinished.replace(target)
-            finally:
-                unfinished.unlink(missing_ok=True)
+            replace_file(path, data, 0o666)
     except OSError as error:
         raise LessyError(f"Cannot write {path}: {error.strerror}.") from error
     return warnings

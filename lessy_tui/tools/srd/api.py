@@ -6,13 +6,13 @@ import hashlib
 import json
 import re
 import time
-import uuid
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from lessy_tui.harness.tool import ToolError
 from lessy_tui.paths import cache_dir, private_dir
+from lessy_tui.saving import replace_file
 
 UNAVAILABLE = "The D&D reference is not available now."
 _FRESH_SECONDS = 30 * 24 * 3600
@@ -66,9 +66,8 @@ class Srd:
                 raise
             return kept
         with contextlib.suppress(OSError):  # A cache that cannot be written only costs time.
-            draft = private_dir(file.parent) / uuid.uuid4().hex
-            draft.write_text(json.dumps(reply), encoding="utf-8")
-            draft.replace(file)
+            private_dir(file.parent)
+            replace_file(file, json.dumps(reply).encode())
         return reply
 
 

@@ -1,0 +1,17 @@
+"""Standard input as text."""
+
+import sys
+
+from lessy_tui.errors import LessyError
+
+
+def piped_text(limit: int) -> str:
+    """`limit` is in characters, at up to four bytes each."""
+    data = sys.stdin.buffer.read(4 * limit + 1)
+    if len(data) > 4 * limit:
+        raise LessyError(f"The piped input is over the limit of {limit:,} characters.")
+    if not data:
+        return ""
+    from lessy_tui.library.read import decode
+
+    return decode(data)
