@@ -110,13 +110,8 @@ class Connection:
         stall_seconds = STALL_SECONDS
         try:
             while True:
-                if received:
-                    with self._translated():
-                        async with asyncio.timeout(stall_seconds):
-                            line = await anext(lines, None)
-                else:
-                    async with self.waiting(first_token_seconds):
-                        line = await anext(lines, None)
+                async with self.waiting(stall_seconds if received else first_token_seconds):
+                    line = await anext(lines, None)
                 if line is None:
                     return
                 if (chunk := read_line(line)) is None:
@@ -184,15 +179,17 @@ class Connection:
         return refusal(status, self._without_key(text), model, self.url)
 
     def _garbage(self, data: bytes) -> BackendError:
-        start = one_line(self._without_key(data[:1000].decode(errors="replace")), 80)
+        start = one_line(self._without_key(data[:10_000].decode(errors="replace")), 80)
         return BackendError(
             f"The server at {self.url} sent something that is not a reply ({start}). "
             "Try again; if it goes on, check backend.url and backend.kind in config.yaml."
         )
 
     def _without_key(self, text: str) -> str:
-        key = self._authorization.partition(" ")[2]
-        return text.replace(key, "[key]") if key else text
+        keys = self._authorization.partition(" ")[2], self._address.login.partition(":")[2]
+        for key in filter(None, keys):
+            text = text.replace(key, "[key]")
+        return text
 
     @asynccontextmanager
     async def waiting(self, seconds: float | None) -> AsyncIterator[None]:
