@@ -42,6 +42,7 @@ class McpServer(Settings):
     env: dict[str, str] = {}
     cwd: str | None = None
     url: str | None = None
+    type: str | None = None
     headers: dict[str, str] = {}
 
 

@@ -118,7 +118,7 @@ class Connection:
         if not settings.url:
             raise ValueError("its entry in config.yaml needs a `command` or a `url`")
         url, headers = _expanded(settings.url), {name: _expanded(value) for name, value in settings.headers.items()}
-        if urlsplit(url).path.rstrip("/").endswith("/sse"):
+        if settings.type == "sse" or (not settings.type and urlsplit(url).path.rstrip("/").endswith("/sse")):
             return await stack.enter_async_context(Client(sse_client(url, headers)))
 
         async def note_refusal(response: httpx2.Response) -> None:

@@ -33,9 +33,10 @@ def crash() -> None:
     os._exit(1)
 
 
-if "http" in sys.argv:
+if "http" in sys.argv or "sse" in sys.argv:
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
-    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run([listener])
+    app = server.sse_app(sse_path="/mcp") if "sse" in sys.argv else server.streamable_http_app()
+    uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
 else:
     server.run()

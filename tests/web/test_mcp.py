@@ -47,10 +47,12 @@ async def test_stdio_from_start_to_crash_to_close(context, monkeypatch):
     assert not psutil.pid_exists(restarted)
 
 
-async def test_http(context):
-    with subprocess.Popen([sys.executable, SERVER, "http"], stdout=subprocess.PIPE) as process:
+@pytest.mark.parametrize("kind", ["http", "sse"])
+async def test_http(context, kind):
+    with subprocess.Popen([sys.executable, SERVER, kind], stdout=subprocess.PIPE) as process:
         try:
-            ctx = context(mcp_servers={"far": {"url": f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"}})
+            url = f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
+            ctx = context(mcp_servers={"far": {"type": kind, "url": url}})
             async with running(ctx.config) as servers:
                 (area,), _ = await servers.tools(["area"])
                 assert (area.spec.name, (await area.run(ctx, BOX)).text) == ("area", "42")
