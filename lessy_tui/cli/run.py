@@ -12,6 +12,7 @@ import click
 from lessy_tui import runtime
 from lessy_tui.attachments import attachments_in
 from lessy_tui.cli.first_run import ready_server
+from lessy_tui.cli.piped import piped_text
 from lessy_tui.cli.run_output import JsonOutput, Output, TextOutput
 from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
@@ -50,7 +51,8 @@ def command(
     With no prompt, a module sends its own query, and a session goes on with what was left unfinished.
     """
     typed = " ".join(prompt)
-    text = "\n\n".join(filter(None, [_piped(), typed])).strip()
+    piped = piped_text(LONGEST_MESSAGE) if sys.stdin and not sys.stdin.isatty() else ""
+    text = "\n\n".join(filter(None, [piped, typed])).strip()
     attachments = attachments_in(typed, Path.cwd())
     output = JsonOutput() if as_json else TextOutput(verbose)
     config = load_config()
@@ -70,20 +72,9 @@ def command(
         with ready_server(config, yes=yes, only_for=entry) as config:
             orchestrator = runtime.build_orchestrator(config, catalog, log, ask)
             asyncio.run(_run(orchestrator, output, entry, text, attachments))
+    if output.unwritten:
+        raise LessyError(f"The output could not be written: {output.unwritten} It is stored in session {log.id}.")
     sys.exit(0 if output.answered else 1)
-
-
-def _piped() -> str:
-    if sys.stdin is None or sys.stdin.isatty():
-        return ""
-    data = sys.stdin.buffer.read(4 * LONGEST_MESSAGE + 1)
-    if len(data) > 4 * LONGEST_MESSAGE:
-        raise LessyError(f"The piped input is over the limit of {LONGEST_MESSAGE:,} characters.")
-    if not data:
-        return ""
-    from lessy_tui.library.read import decode
-
-    return decode(data)
 
 
 async def _run(

@@ -1,10 +1,10 @@
 """What `lessy run` prints: the answers as text, or every event as JSON."""
 
 import sys
-from contextlib import suppress
 
 import click
 
+from lessy_tui.errors import in_words
 from lessy_tui.harness import events as ev
 from lessy_tui.harness.cards import mask_cards
 from lessy_tui.sessions.events_json import event_json
@@ -13,17 +13,21 @@ from lessy_tui.sessions.trace import trace_row
 from lessy_tui.text import printable
 
 
-def _write(text: str, *, err: bool = False, nl: bool = True) -> None:
-    with suppress(OSError):  # A reader that has gone must not cost the session its reply.
-        click.echo(text, err=err, nl=nl)
-
-
 class Output:
     began = False
     answered = False
+    unwritten = ""  # Why standard output failed.
+
+    def _write(self, text: str, *, err: bool = False, nl: bool = True) -> None:
+        """Never raises, since a reader that has gone must not cost the session its reply."""
+        try:
+            click.echo(text, err=err, nl=nl)
+        except OSError as error:
+            if not (err or isinstance(error, BrokenPipeError)):
+                self.unwritten = in_words(error)
 
     def note(self, message: str) -> None:
-        _write(printable(message), err=True)
+        self._write(printable(message), err=True)
 
     def show(self, signal: ev.Signal) -> None:
         match signal:
@@ -40,7 +44,7 @@ class JsonOutput(Output):
     def show(self, signal: ev.Signal) -> None:
         super().show(signal)
         if isinstance(signal, ev.Event):
-            _write(event_json(signal))
+            self._write(event_json(signal))
 
 
 class TextOutput(Output):
@@ -49,18 +53,23 @@ class TextOutput(Output):
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
         self._streams = sys.stdout.isatty()
-        self._streamed = ""
+        self._so_far: list[str] = []
         self._gap = ""
 
     def show(self, signal: ev.Signal) -> None:
         match signal:
-            case ev.Delta() if self._streams and signal.text:
-                text = printable(signal.text if self._streamed else signal.text.lstrip())
-                self._streamed += text
-                _write(text, nl=False)
-            case ev.ModelCall(outcome="calls" | "unusable") if self._streamed:
-                self._streamed = ""
-                _write("")
+            case ev.Delta() if signal.text:
+                text = printable(signal.text if self._so_far else signal.text.lstrip())
+                self._so_far.append(text)
+                if self._streams:
+                    self._write(text, nl=False)
+            case ev.ModelCall(outcome="calls" | "unusable") if self._so_far:
+                self._so_far = []
+                if self._streams:
+                    self._write("")
+            case ev.Error() if self._so_far:  # The reply could not be stored.
+                self.note("" if self._streams else "".join(self._so_far))
+                self._so_far = []
             case ev.Answer():
                 self._answer(signal)
             case ev.Step(status="started"):
@@ -70,15 +79,21 @@ class TextOutput(Output):
             case ev.ToolResult(ok=False) if not (self._verbose or signal.secret):
                 self.note(f"{signal.name}: {signal.text}")
         super().show(signal)
-        if self._verbose and isinstance(signal, ev.Event) and not self._streamed and (row := trace_row(signal)):
+        if (
+            self._verbose
+            and isinstance(signal, ev.Event)
+            and not (self._streams and self._so_far)
+            and (row := trace_row(signal))
+        ):
             self.note(str(row))
 
     def _answer(self, answer: ev.Answer) -> None:
         text = printable(mask_cards(answer.text, cut_off=bool(answer.incomplete))).strip()
-        if not self._streamed:
-            _write(self._gap + text)
+        streamed = "".join(self._so_far) if self._streams else ""
+        if not streamed:
+            self._write(self._gap + text)
         else:
-            _write(text[len(self._streamed) :] if text.startswith(self._streamed) else "")
-        self._streamed, self._gap = "", "\n"
+            self._write(text[len(streamed) :] if text.startswith(streamed) else "")
+        self._so_far, self._gap = [], "\n"
         for line in footnotes(answer):
             self.note(line)

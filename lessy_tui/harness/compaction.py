@@ -28,6 +28,8 @@ class Compactor:
     async def fit(self, ask: Ask) -> Counted:
         budget = self.budget
         counted = budget.count(ask)
+        if await self.job.model.counter.refine(counted.request):
+            counted = budget.count(ask)
         if counted.usage.total <= budget.limit:
             return counted
         floor = budget.floor(ask)

@@ -63,6 +63,7 @@ FROM_TEXT = "Answer from the text above."
 FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
 COULD_NOT_LOOK = "You could not look this up. Answer only if you are sure, and otherwise say that you do not know."
+REMARK = "I can see the cards above. Say one short line of table talk, with no cards or numbers in it."
 CHOOSE_CALL = "Tools:\n{}\n\nWrite the JSON call for this request. {}"
 COPY_VALUES = "Copy its values exactly."
 CHOOSE_VALUES = "Think of what to look for, and put it in a few words."
@@ -243,7 +244,8 @@ def choose_call(specs: Sequence[ToolSpec], copies: bool) -> str:
 def pinned_message(event: ev.User | ev.Answer, viewer: str) -> str:
     if isinstance(event, ev.User):
         return "\n".join([f"User: {event.text}", *(file.text for file in event.attachments if file.text)])
-    return f"{event.module}: {event.text if event.module == viewer else mask_cards(event.text, cut_off=bool(event.incomplete))}"
+    text = event.text if event.module == viewer else mask_cards(event.text, cut_off=bool(event.incomplete))
+    return f"{event.module}: {text}"
 
 
 def bullets(lines: Sequence[str]) -> str:

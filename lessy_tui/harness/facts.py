@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lessy_tui.harness.modules import Module
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.yaml_files import read_text
 
 
@@ -34,8 +35,5 @@ def load_facts(module: Module) -> list[str]:
 
 def add_fact(path: Path, fact: str) -> None:
     text = read_text(path).rstrip("\n") if path.exists() else "# Remembered facts, one a line\n"
-    path = path.resolve()
-    draft = private_dir(path.parent) / f".{path.name}.new"
-    draft.touch(0o600)
-    draft.write_text(f"{text}\n- {fact}\n", encoding="utf-8")
-    draft.replace(path)
+    private_dir(path.parent)
+    replace_file(path, f"{text}\n- {fact}\n".encode())

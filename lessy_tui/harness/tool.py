@@ -71,6 +71,7 @@ class ToolOutput:
     more: str = ""  # One sentence on how to get what was cut.
     notice: str = ""  # A line for the chat.
     secret: bool = False  # Cards were drawn.
+    public: str = ""  # What the user may see of a secret result, in Markdown.
 
 
 @dataclass(frozen=True)

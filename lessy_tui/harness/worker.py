@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lessy_tui.config import Config
-from lessy_tui.errors import LessyError
+from lessy_tui.errors import LessyError, in_words
 from lessy_tui.harness import events as ev
 from lessy_tui.harness import pipeline
 from lessy_tui.harness.approvals import Approvals, module_approval
@@ -84,7 +84,7 @@ class Worker:
 
     def fail(self, error: Exception, user: ev.User | None = None, turn: Turn | None = None) -> None:
         expected = isinstance(error, LessyError | OSError)
-        event = ev.Error(str(error) if expected else f"Lessy failed: {error!r}. The details are under failures/.")
+        event = ev.Error(in_words(error) if expected else f"Lessy failed: {error!r}. The details are under failures/.")
         if user and not (turn and turn.answer):
             event.draft = user.text if user.kind == "typed" else ""
             event.withdraws = turn.seq if turn and not turn.rounds else None

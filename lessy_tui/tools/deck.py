@@ -18,6 +18,7 @@ Action = Literal["new", "draw", "deal", "hit", "stand", "reveal", "list", "clear
 
 DEALER, PLAYER = "dealer", "player"
 _SAME_HAND = {"house": DEALER, "user": PLAYER, "discards": DISCARD, "deck": LOOSE}
+_ON_THE_TABLE = ("deal", "hit", "stand", "reveal", "list")
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
 _ID_LENGTH = 12
 
@@ -206,4 +207,6 @@ async def deck_of_cards(
         "\n".join([*notes, *lines, f"deck_id: {found}, remaining: {len(table.stock)}"]),
         state={**state, "deck": found, f"deck:{found}": table.dump()},
         secret=action not in ("new", "shuffle"),
+        # Any card that is drawn to no hand may yet be somebody's hole card.
+        public="\n".join(f"- {line}" for line in lines) if action in _ON_THE_TABLE and LOOSE not in table.piles else "",
     )

@@ -73,12 +73,15 @@ def test_no_lookup_for_what_needs_none(request_):
 
 
 async def test_a_spelled_out_move_needs_no_model_call_and_options_nobody_asked_for_are_dropped(small):
-    small.script("Dealt.", call_json("deck_of_cards", action="hit", count=7, jokers=True), "Hit.")
+    small.script("You have 99♠. Feeling lucky?", call_json("deck_of_cards", action="hit", count=7, jokers=True), "Hit.")
     async with chatting() as chat:
         chat.lessy.select("Dealer")
         await chat.say("Another card, please")
     assert [call.arguments for call in chat.of(ev.ToolCall)] == [{"action": "deal"}, {"action": "hit"}]
     assert len(small.chats) == 3
+    dealt, answer = chat.of(ev.ToolResult)[0].text, chat.of(ev.Answer)[0].text
+    assert all(line in answer for line in dealt.splitlines()[1:-1])
+    assert ("99" in answer, answer.endswith("Feeling lucky?")) == (False, True)
 
 
 async def test_a_quotation_is_taken_from_the_library_if_the_model_makes_one_up(small):

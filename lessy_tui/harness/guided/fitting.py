@@ -33,7 +33,11 @@ def fit(spec: ToolSpec, request: str) -> float:
 
 def mentions(spec: ToolSpec, request: str) -> int:
     """How many of the request's words the tool's whole description has."""
-    meanings = (str(each.get("description", "")) for each in spec.parameters.get("properties", {}).values())
+    meanings = (
+        str(each.get("description", ""))
+        for name, each in spec.parameters.get("properties", {}).items()
+        if name != "query"
+    )
     return len(_topics(" ".join([spec.name, spec.description, *meanings])) & _topics(request) - {"searc", "look"})
 
 

@@ -21,11 +21,14 @@ from lessy_tui.harness.turn import TurnLoop
 
 MOST_ACTS = 3
 LONGEST_CALL = 300  # Tokens.
+LONGEST_REMARK = 40
 MOST_RULES = 4
 _REFERS_BACK = re.compile(r"\b(?:it|its|they|their|he|his|she|her|there)\b", re.IGNORECASE)
 
 
 class GuidedLoop(TurnLoop):
+    _table = ""
+
     def next_ask(self) -> Ask:
         return Ask("final", "lean")
 
@@ -38,6 +41,8 @@ class GuidedLoop(TurnLoop):
             question = replace(question, is_narrow=False, is_inquiry=False)
         self.research = Research(job, self.runner, question, self.budget.room_for_results(self.next_ask())[1])
         looked = job.turn.user.kind != "continue" and await self._take_steps(urls)
+        if self._table:
+            return await self._table_talk()
         lead_in = self._lead_in() if looked and question.is_inquiry else ""
         is_checked = lead_in == context.NOTHING_FOUND or (
             self.research.sifts and lead_in not in ("", context.COULD_NOT_LOOK)
@@ -49,6 +54,14 @@ class GuidedLoop(TurnLoop):
         if quotation and ruling.kind == "answer" and not all(occurs(part, ruling.text) for part in quotation):
             ruling.text += context.QUOTATION.format(*quotation)
         return self._checked(ruling, " ".join(rules)) if is_checked and ruling.kind == "answer" else ruling
+
+    async def _table_talk(self) -> Ruling:
+        """Small models misreport cards, so the tool's own words stand, and the model only adds a remark."""
+        ruling = await self.ask(Ask("final", "lean", closing=context.REMARK, held=True, max_tokens=LONGEST_REMARK), 0)
+        sentences = re.findall(r"[^.!?\n]+[.!?]", ruling.text)
+        remark = next((text for text in reversed(sentences) if not re.search(r"[\d♠♥♦♣]|(?i:hidden)", text)), "")
+        echoes = stems(remark) <= stems(self.job.request)
+        return Ruling("answer", f"{self._table}\n\n{'' if echoes else remark.strip()}".strip())
 
     def _read_request(self, rules: str) -> tuple[Question, list[str]]:
         """The question and the addresses to read. "When was it built?" takes them from the lookup before it."""
@@ -173,6 +186,7 @@ class GuidedLoop(TurnLoop):
             done = await self.research.call(spelled[:1]) if spelled else await self._model_call(tools, forced)
             for each in done:
                 self.runner.store(each, await self.research.excerpt(each, self.research.room))
+                self._table = each.output.public
             ran = ran or bool(done)
             if spelled or not done or done[-1].output.secret:  # Once cards are dealt it is the player's turn.
                 break

@@ -49,10 +49,15 @@ _OWN_WORK = re.compile(
     r"^\W*(?:please |(?:can|could|would) you )*(?:write|draft|compose|rewrite|translate|reword|rephrase|correct|fix"
     r"|spell|repeat|reverse|convert|calculate|sort|count|say|imagine|pretend|invent|make up|continue|suggest|brainstorm"
     r"|give me (?:some|a few|two|three|four|five|ten|\d+)|hi|hello|hey"
-    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|\bhow (?:do (?:you|i) (?:say|spell)|are (?:you|things))\b",
+    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|"
+    r"\bhow (?:(?:do you|do i|to) (?:say|spell|find)|are (?:you|things))\b",
     re.IGNORECASE,
 )
-_BROAD = re.compile(r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose)\b", re.I)
+_BROAD = re.compile(
+    r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose|why|tell me about"
+    r"|what(?:['’]s| is| has)? (?:new|changed|happened)|how (?:do|can|to|should))\b",
+    re.I,
+)
 # "the founder of", "the engineer who", "X's author's", "..., then their": the thing asked about has no name yet.
 _UNNAMED = re.compile(
     r"\bthe (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+|\b(?:then|and) "
@@ -155,7 +160,7 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         wants=wants,
         name=name,
         query=" ".join(list(dict.fromkeys(wanted))[:10]),
-        is_narrow=bool(asking and (asked or wants)) and not _BROAD.search(text),
+        is_narrow=bool(asking and (asked or wants not in ("", "person"))) and not _BROAD.search(text),
         wants_lookup=is_inquiry and bool((subject and not has_material) or _WANTS_LOOKUP.search(text)),
         is_inquiry=is_inquiry,
         is_indirect=bool(_UNNAMED.search(text)),
