@@ -10,6 +10,7 @@ from lessy_tui.harness.guided.question import NUMBER_WORDS, stems
 from lessy_tui.harness.words import words
 
 FITS = 0.25  # The share of a tool's name and description that a request must have.
+PLAINLY_FITS = 0.7  # Then one number may be implied, as by "a fair coin".
 _ANY_TOOL = stems(
     "calculate compute find get determine retrieve give given return based using use specific specified certain "
     "particular function value information provide tell want need know like help"
@@ -25,10 +26,12 @@ def fit(spec: ToolSpec, request: str) -> float:
     """From 0 to 1. A tool that needs more numbers than the request has cannot be meant."""
     properties = spec.parameters.get("properties", {})
     needed = [name for name in spec.parameters.get("required", ()) if name in properties]
-    if sum(properties[name].get("type") in ("integer", "number") for name in needed) > len(_NUMBER.findall(request)):
-        return 0
+    lacking = sum(properties[name].get("type") in ("integer", "number") for name in needed) - len(
+        _NUMBER.findall(request)
+    )
     asked = _topics(request)
-    return sum(len(own & asked) / len(own) for own in map(_topics, (spec.name, spec.description)) if own) / 2
+    share = sum(len(own & asked) / len(own) for own in map(_topics, (spec.name, spec.description)) if own) / 2
+    return share if lacking <= (1 if share >= PLAINLY_FITS else 0) else 0
 
 
 def mentions(spec: ToolSpec, request: str) -> int:
