@@ -66,7 +66,9 @@ async def main(model: str, english: Path, others: list[Path], settings: BackendC
             taught = copy.deepcopy(counters["counts only"])
             taught.learn(half, await server_count(server, half))
             counted = await server_count(server, request)
-            errors = [counter.request(request) / counted - 1 for counter in (*counters.values(), taught)]
+            refined = copy.deepcopy(counters["prepared"], {id(server): server})
+            await refined.refine(request)
+            errors = [counter.request(request) / counted - 1 for counter in (refined, counters["counts only"], taught)]
             print(f"{name[:27]:28}{counted:8}{errors[0]:+10.1%}{errors[1]:+13.1%}{errors[2]:+18.1%}", flush=True)
     full = Request(model, [Message("user", book[start : start + 400]) for start in range(0, 128_000, 400)], 32768)
     large = (book * (5_000_000 // len(book) + 1))[:5_000_000]

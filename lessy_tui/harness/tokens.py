@@ -1,10 +1,12 @@
 """Counts a prompt's tokens before it is sent, for one model."""
 
+import asyncio
 import json
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import asdict
 
@@ -16,6 +18,7 @@ SAMPLE_ABOVE = 200_000  # Characters. A longer text is judged by slices from all
 SLICES, SLICE_LENGTH = 100, 1000
 REMEMBERED_TEXTS = 20_000
 TEMPLATE_ALLOWANCE = 300
+SHORTEST_ASKED, MOST_ASKED, ASKING_SECONDS = 200, 4, 1.0  # The texts of one request that a server is asked to count.
 
 # Sent to servers that can count a text but do not share their vocabulary.
 PROBES = (
@@ -49,6 +52,7 @@ class TokenCounter:
         self._lessons: deque[tuple[Request, int]] = deque(maxlen=3)
         self._last_count = (0, 0.0)
         self._prepared = False
+        self._server_count: Callable[[str], Awaitable[int | None]] | None = None
 
     def count(self, text: str) -> int:
         return math.ceil(self._rates.cost(self._text(text)))
@@ -87,7 +91,24 @@ class TokenCounter:
                     if not (counted := await backend.count_tokens(model, probe)):
                         break
                     self._rates.learn(_total([self._text(probe)]), counted)
+                else:
+                    self._server_count = partial(backend.count_tokens, model)
             self._prepared = True
+
+    async def refine(self, request: Request) -> bool:
+        """Have a server that can do so count the longest texts that are only estimated. True if it counted any."""
+        if self._server_count is None:
+            return False
+        texts = dict.fromkeys(m.content for m in request.messages if SHORTEST_ASKED <= len(m.content) <= SAMPLE_ABOVE)
+        estimated = sorted((text for text in texts if not self._text(text)[TEXT_KINDS - 1]), key=len, reverse=True)
+        refined = False
+        with suppress(BackendError, TimeoutError):
+            async with asyncio.timeout(ASKING_SECONDS):
+                for text in estimated[:MOST_ASKED]:
+                    if counted := await self._server_count(text):
+                        self._rates.learn(self._text(text), counted)
+                        self._texts[_key(text)], refined = _overhead(vocabulary=counted), True
+        return refined
 
     def _adopt(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, self._rates, self._texts = vocabulary, Rates(), {}
@@ -95,7 +116,7 @@ class TokenCounter:
             self.learn(request, counted)
 
     def _text(self, text: str) -> Amounts:
-        key = hash(text), len(text)  # Not the text itself, which may be megabytes.
+        key = _key(text)
         if (amounts := self._texts.get(key)) is None:
             if len(self._texts) >= REMEMBERED_TEXTS:
                 self._texts = {}
@@ -127,6 +148,10 @@ class TokenCounter:
     def _request(self, request: Request) -> Amounts:
         messages = [part for message in request.messages for part in self._message(message)]
         return _total([_PROMPT, *self._tools(request.tools), *messages])
+
+
+def _key(text: str) -> tuple[int, int]:
+    return hash(text), len(text)  # Not the text itself, which may be megabytes.
 
 
 def _total(parts: list[Amounts]) -> Amounts:

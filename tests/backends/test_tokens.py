@@ -3,6 +3,8 @@ import json.decoder
 
 import pytest
 
+from lessy_tui.backends.connect import connected
+from lessy_tui.config import BackendConfig
 from lessy_tui.harness.backend import Message, Request
 from lessy_tui.harness.tokens import PROBES, TokenCounter
 from lessy_tui.harness.vocabulary import Vocabulary
@@ -76,3 +78,17 @@ async def test_preparing_never_raises(server):
     for model in ("absent", MODEL):
         await counter.prepare(server, model)
     assert counter.count(ENGLISH) == TokenCounter().count(ENGLISH)
+
+
+async def test_a_server_that_can_count_is_asked_once_about_each_long_text(ollama):
+    asked, text = [], "<li><a>x</a></li>" * 100
+    ollama.routes["/tokenize"] = lambda body: asked.append(body) or (200, {"tokens": [1] * count(body["prompt"])})
+    counter = TokenCounter()
+    async with connected(BackendConfig(kind="openai", url=ollama.url)) as server:
+        await counter.prepare(server, MODEL)
+        assert counter.count(text) > 1.2 * count(text)
+        assert [await counter.refine(asking(text)) for _ in range(2)] == [True, False]
+        assert counter.count(text) == pytest.approx(count(text), rel=0.01)
+        assert len(asked) == len(PROBES) + 1
+        ollama.close()
+        assert not await counter.refine(asking(text * 2))
