@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import httpx
@@ -14,6 +14,7 @@ import msgspec
 from lessy_tui.backends.address import Address
 from lessy_tui.backends.refusals import refusal
 from lessy_tui.backends.server import ServerDown
+from lessy_tui.errors import in_words
 from lessy_tui.harness.backend import BackendError, Chunk
 from lessy_tui.text import one_line
 
@@ -42,7 +43,21 @@ class Connection:
         self._fix_when_down = fix_when_down
         self._health_path = health_path
 
-    def client_options(self) -> dict[str, Any]:
+    def new_client(self, make: Callable[..., T]) -> T:
+        """`make` takes the options of an httpx client."""
+        try:
+            return make(**self._client_options())
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise BackendError(
+                f"The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used to reach {self.url}. "
+                "Name an http:// proxy there, or set NO_PROXY=* to go direct."
+            ) from None
+        except OSError as error:
+            raise BackendError(
+                f"The certificates that SSL_CERT_FILE or SSL_CERT_DIR names cannot be read: {in_words(error)}"
+            ) from None
+
+    def _client_options(self) -> dict[str, Any]:
         return {
             # Loading the certificates takes longer than the rest of start-up, and plain HTTP never uses them.
             "verify": self._address.scheme == "https",
@@ -68,7 +83,7 @@ class Connection:
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(headers={"content-type": "application/json"}, **self.client_options())
+        return self.new_client(partial(httpx.AsyncClient, headers={"content-type": "application/json"}))
 
     async def close(self) -> None:
         if client := self.__dict__.pop("_client", None):

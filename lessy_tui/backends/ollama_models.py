@@ -3,8 +3,10 @@
 import asyncio
 import hashlib
 import importlib
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,20 @@ if TYPE_CHECKING:
 
 def same_model(one: str, other: str) -> bool:
     return one.lower().removesuffix(":latest") == other.lower().removesuffix(":latest")
+
+
+def _new_client(url: str, **options: Any) -> "AsyncClient":
+    """On import the package builds a client of its own, which fails on a SOCKS proxy or an unusual OLLAMA_HOST."""
+    harmless = {"no_proxy": "*", "OLLAMA_HOST": ""}
+    before = {name: os.environ[name] for name in harmless if name in os.environ}
+    os.environ.update(harmless)
+    try:
+        from ollama import AsyncClient
+    finally:
+        for name in harmless:
+            del os.environ[name]
+        os.environ.update(before)
+    return AsyncClient(url, **options)
 
 
 class OllamaModels:
@@ -36,10 +52,11 @@ class OllamaModels:
     @asynccontextmanager
     async def _asking(self, model: str = "", seconds: float | None = ANSWER_SECONDS) -> AsyncIterator["AsyncClient"]:
         if self._client is None:
-            await asyncio.to_thread(importlib.import_module, "ollama")
+            with suppress(ImportError, ValueError, OSError):  # `_new_client` deals with it.
+                await asyncio.to_thread(importlib.import_module, "ollama")
+        self._client = self._client or self.connection.new_client(partial(_new_client, self.url))
         import ollama
 
-        self._client = self._client or ollama.AsyncClient(self.url, **self.connection.client_options())
         try:
             async with self.connection.waiting(seconds):
                 yield self._client

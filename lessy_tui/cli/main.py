@@ -2,7 +2,10 @@
 
 import importlib
 import io
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -24,11 +27,24 @@ COMMANDS = {
 }
 
 
-def _print_any_text() -> None:
+def _prepare_streams() -> None:
     """A pipe gets UTF-8, where Windows would give it a code page. A terminal gets "?" for what it cannot show."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # Closed by whoever started Lessy.
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
+        elif name != "stdin" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+
+
+@contextmanager
+def _as_message() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (LessyError, OSError) as error:
+        raise click.ClickException(printable(in_words(error))) from error
 
 
 class LazyGroup(click.Group):
@@ -45,14 +61,14 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _prepare_streams()
+        with _as_message():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        _print_any_text()
-        try:
+        with _as_message():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (LessyError, OSError) as error:
-            raise click.ClickException(printable(in_words(error))) from error
 
 
 @click.group(

@@ -104,7 +104,7 @@ async def _synthesize(config: SpeechConfig, sentence: str) -> bytes:
             httpx.AsyncClient(timeout=None, verify=secure, trust_env=secure) as client,
         ):
             response = await client.post(url, json=body)
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ImportError, TimeoutError, ValueError) as error:
         raise LessyError("the speech server does not answer. Start it, or check speech.url in config.yaml.") from error
     if not response.is_success:
         raise LessyError(f"the speech server answered {response.status_code}. {one_line(response.text)}")

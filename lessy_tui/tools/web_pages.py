@@ -25,6 +25,7 @@ from lessy_tui.tools.json_text import json_text
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _MEDIA = re.compile(r"(?:image|audio|video|font)/(?!svg)")
 _LONGEST_SHOWN_URL = 140
+MAX_TAGS = 1_000_000  # Each costs hundreds of bytes once parsed.
 READING_SECONDS = 120  # A scanned PDF takes seconds a page.
 
 
@@ -89,6 +90,8 @@ def to_page(fetched: Download, wanted: str, limit: int | None = None, reading: R
     text = "\0" if _MEDIA.match(fetched.media_type) else _decoded(fetched)
     if "\0" in text[:2000]:
         raise LessyError(f"It is not text, but {fetched.media_type or 'binary data'}.")
+    if text.count("<") > MAX_TAGS:
+        raise LessyError(f"It is over the limit of {MAX_TAGS:,} tags.")
 
     def as_feed(feed: feed_text.Feed) -> Page:
         return Page(url, *feed_text.feed_text(feed, url, wanted, limit), is_feed=True)

@@ -114,7 +114,7 @@ def test_a_reader_that_has_gone_is_no_error_and_costs_no_reply(lessy, ollama):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_output_that_cannot_be_written_is_a_failure(lessy, ollama):
-    for command in (["run", "Go"], ["sessions", "show"], ["sessions", "export"]):
+    for command in (["run", "Go"], ["sessions", "show"], ["sessions", "export"], ["--help"]):
         with open("/dev/full", "w") as full:
             result = lessy(*command, stdout=full)
         assert result.returncode == 1 and "No space left" in result.stderr
@@ -135,3 +135,26 @@ def test_a_damaged_database_is_named_by_every_command_and_left_alone(lessy, olla
         result = lessy(*command)
         assert result.returncode == 1 and "damaged" in result.stdout + result.stderr, command
     assert database.read_bytes() == damaged
+
+
+@pytest.mark.parametrize(("variable", "value"), [("ALL_PROXY", "socks4://{}"), ("SSL_CERT_FILE", "absent.pem")])
+def test_a_network_setting_that_cannot_work_is_named(lessy, ollama, variable, value):
+    host = ollama.url.removeprefix("http://")
+    env = {"OLLAMA_HOST": f"https://{host}", "NO_PROXY": "", "no_proxy": "", variable: value.format(host)}
+    env[variable.lower()] = env[variable]
+    as_if_remote = "from lessy_tui.backends.address import Address; Address.is_local = False"
+    for command in (["run", "Go"], ["models", "list"]):
+        assert variable in lessy(*command, env=env, before=as_if_remote).stderr
+
+
+def test_closed_streams_are_empty_ones(lessy, ollama):
+    closed = "import sys; sys.stdin = sys.stdout = None"
+    assert lessy("run", "Go", before=closed).returncode == 0
+    assert "needs a terminal" in lessy(before=closed).stderr
+
+
+def test_a_socks_proxy_and_a_quoted_address_do_not_matter_to_a_local_server(lessy, ollama):
+    env = {"all_proxy": ollama.url.replace("http", "socks5"), "no_proxy": "", "OLLAMA_HOST": f"'{ollama.url}'"}
+    (lessy.folder / "owls.txt").write_text("Barn owls hunt by ear.")
+    for command in (["run", "Go"], ["models", "list"], ["library", "add", "owls.txt"]):
+        assert lessy(*command, env=env).returncode == 0

@@ -57,7 +57,8 @@ def test_a_download_that_expands_or_never_ends(lessy, home, site):  # noqa: F811
     (home / "config.yaml").write_text("web: {allow_hosts: [127.0.0.1]}")
     site.routes["/endless"] = endless
     site.add("/packed", gzip.compress(b"a" * 500_000_000, 1), content_encoding="gzip")
-    for path in ("/endless", "/packed"):
+    site.add("/dense", "<p>a</p>" * 3_000_000)
+    for path in ("/endless", "/packed", "/dense"):
         assert_refused(lessy("tool", "web_fetch", f'{{"url": "{site.url}{path}"}}', before=CAPPED))
 
 
