@@ -21,11 +21,9 @@ from lessy_tui.ui.approval import ApprovalDialog
 
 HERE = Path(__file__).resolve().parent
 CONVERSATION = [
-    "In one sentence, what is a context window?",
-    "/new",
     "Write is_leap(year) in a ```python block, with no docstring.",
     "In my library of books, under how many columns do the side panes fold?",
-    "/module Dealer",
+    "/module GameMaster I swing my sword at the ghoul. Roll 2d6+3 for the damage.",
 ]
 BOOKS = [str(HERE.parent / "docs" / f"{name}.md") for name in ("app", "modules", "sessions")]
 
@@ -65,11 +63,13 @@ async def tour(talk):
     with Store() as store:
         if talk:
             await add(config, "books", BOOKS, lambda progress: None)
-        log = store.create(seed=config.options["seed"]) if talk else store.resume(None)
+        log = store.create() if talk else store.resume(None)
         app = LessyApp(config, store, log, *load_modules(config, None, log.events))
         async with app.run_test(size=(124, 40), notifications=True) as pilot:
             if talk:
                 await shoot(pilot, "welcome")
+                await enter(pilot, "In one sentence, what is a context window?")
+                app.open_session(store.create(seed=config.options["seed"]), "")
                 for message in CONVERSATION:
                     await enter(pilot, message)
             await shoot(pilot, "main")
