@@ -30,13 +30,20 @@ def call_schema(specs: Sequence[ToolSpec]) -> dict[str, Any]:
     return choices[0] if len(choices) == 1 else {"anyOf": choices}
 
 
-def chosen_answer(content: str) -> str | None:
-    """The text of a reply that chose `answer`, which may be empty. None for any other reply."""
+def _parsed(content: str) -> object:
     try:
-        reply = json.loads(content.strip().removeprefix("```json").strip("`"), strict=False)
+        return json.loads(content.strip().removeprefix("```json").strip("`"), strict=False)
     except (ValueError, RecursionError):
         return None
-    match reply:
+
+
+def is_exactly(content: str, name: str, arguments: dict[str, Any]) -> bool:
+    return _parsed(content) == {"name": name, "arguments": arguments}
+
+
+def chosen_answer(content: str) -> str | None:
+    """The text of a reply that chose `answer`, which may be empty. None for any other reply."""
+    match _parsed(content):
         case {"name": "answer", "arguments": {"text": str(text)}} | {"answer": str(text)}:
             return text
         case {"name": "answer"}:

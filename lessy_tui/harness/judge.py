@@ -1,10 +1,10 @@
 """Decides what a reply amounts to: calls, an answer, or nothing of use."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from lessy_tui.harness.constraint import chosen_answer
+from lessy_tui.harness.constraint import chosen_answer, is_exactly
 from lessy_tui.harness.generation import Reply
 from lessy_tui.harness.job import Ask, Job
 from lessy_tui.harness.tool_calls import ReadCall, read_reply
@@ -40,6 +40,12 @@ def judge(job: Job, ask: Ask, reply: Reply) -> Ruling:
         ruling = Ruling(kind, reading.text, reply.thinking + reading.thinking, reading.calls, reading.reason, cut_off)
     if ruling.kind in ("answer", "calls") and (reason := _objection(job, ask, reply, ruling)):
         return Ruling("unusable", calls=ruling.calls, reason=reason)
+    if (
+        ask.schema
+        and len(ruling.calls) == 1
+        and is_exactly(reply.content, ruling.calls[0].name, ruling.calls[0].arguments)
+    ):
+        ruling.calls = [replace(ruling.calls[0], verdict="ok", reason="")]  # Text is what was asked for.
     if ruling.kind == "answer":
         ruling.text = _without_label(job, ruling.text)
     return ruling

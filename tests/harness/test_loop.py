@@ -94,6 +94,7 @@ async def test_a_model_without_tool_support_calls_through_a_schema(ollama):
     async with chatting(SCOUT, tools=TOOLS) as chat:
         answer = await chat.say("Go")
     assert answer.text == chat.streamed == "It is tall."
+    assert [call.verdict for call in chat.of(ev.ToolCall)] == ["ok"]
     assert ["format" in body for body in ollama.chats] == [True, True, False]
     assert "a.example/page" in text_of(ollama.chats[2])
     assert all(message["role"] != "tool" for message in ollama.chats[2]["messages"])

@@ -55,6 +55,14 @@ def spelled_out(spec: ToolSpec, request: str) -> dict[str, Any] | None:
     return {required[0]: named[0]} if len(named) == 1 and is_bare else None
 
 
+def opening_move(spec: ToolSpec, brief: str) -> dict[str, Any] | None:
+    """The call that a description gives for a topic ("Blackjack: deal starts a round"), if `brief` is on that topic."""
+    advice, required = re.search(r"(\w+): (\w+) ", spec.description), spec.parameters.get("required", ())
+    if not advice or len(required) != 1 or advice[1].casefold() not in words(brief):
+        return None
+    return {required[0]: advice[2]} if advice[2] in spec.parameters["properties"][required[0]].get("enum", ()) else None
+
+
 def grounded(spec: ToolSpec, arguments: dict[str, Any], told: str) -> dict[str, Any]:
     """Under a schema, small models fill in every option. Those that nothing in `told` asks for are dropped."""
     required = spec.parameters.get("required", ())

@@ -16,7 +16,7 @@ def _numbers(text: str) -> set[str]:
 
 def invented(answer: str, given: str) -> list[str]:
     """The numbers and names in `answer` that `given` does not have."""
-    known = stems(given)
+    known, answer = stems(given), re.sub(r"(?m)^\s*\d+[.)] ", "", answer)  # The marks of a list are no claims.
     names = [
         name for name in names_in(_NUMBER.sub(".", answer), lambda word: False) if len(name) > 3 and stems(name) - known
     ]

@@ -179,10 +179,9 @@ class GuidedLoop(TurnLoop):
     async def _act(self, tools: list[Tool], forced: bool) -> bool:
         """Whether a tool ran. A typed request gets one call; a module's query may spell out a few."""
         job, ran = self.job, False
+        plain_call = fitting.opening_move if job.turn.user.kind == "query" else fitting.spelled_out
         for _ in range(MOST_ACTS if job.turn.user.kind == "query" else 1):
-            spelled = [
-                (tool.spec.name, args) for tool in tools if (args := fitting.spelled_out(tool.spec, job.request))
-            ]
+            spelled = [(tool.spec.name, args) for tool in tools if (args := plain_call(tool.spec, job.request))]
             done = await self.research.call(spelled[:1]) if spelled else await self._model_call(tools, forced)
             for each in done:
                 self.runner.store(each, await self.research.excerpt(each, self.research.room))
