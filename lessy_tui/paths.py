@@ -7,10 +7,10 @@ from pathlib import Path
 import platformdirs
 
 
-def _folder(under_home: str, platform_folder: Callable[[str, bool], Path]) -> Path:
+def _folder(under_home: str, platform_folder: Callable[..., Path]) -> Path:
     if home := os.environ.get("LESSY_HOME"):
         return Path(home).expanduser().absolute() / under_home
-    return platform_folder("lessy", False)
+    return platform_folder("lessy", appauthor=False)
 
 
 def config_dir() -> Path:

@@ -14,7 +14,7 @@ from lessy_tui.harness.events import Event, Swap
 from lessy_tui.harness.log import SessionLog
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.harness.orchestrator import Orchestrator
-from lessy_tui.harness.tool import Ask, Tool, Toolbox
+from lessy_tui.harness.tool import AskUser, Tool, Toolbox
 from lessy_tui.tools.registry import Registry
 
 
@@ -48,7 +48,7 @@ def load_modules(
 
 
 def build_orchestrator(
-    config: Config, catalog: Catalog, log: SessionLog, ask: Ask, toolbox: Toolbox | None = None
+    config: Config, catalog: Catalog, log: SessionLog, ask: AskUser, toolbox: Toolbox | None = None
 ) -> Orchestrator:
     def backend(own: BackendConfig | None) -> Backend:
         return open_backend(module_backend(own, config.backend) if own else config.backend)

@@ -1,7 +1,6 @@
 """Finished trials, kept so that a run resumes and an unchanged case is not run again."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from lessy_tui.evals.trial import Job, Trial
 from lessy_tui.harness.facts import load_facts
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.saving import replace_file
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -50,6 +50,4 @@ class TrialCache:
             return None
 
     def put(self, key: str, trial: Trial) -> None:
-        draft = private_dir(self._folder) / f"{key}.{os.getpid()}"
-        draft.write_bytes(msgspec.json.encode(trial))
-        draft.replace(self._folder / f"{key}.json")
+        replace_file(private_dir(self._folder) / f"{key}.json", msgspec.json.encode(trial))

@@ -1,6 +1,5 @@
 """Turns a stored turn into a case at the end of a suite."""
 
-import os
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.evals.suite import Suite
 from lessy_tui.harness.events import Event, Swap
 from lessy_tui.harness.history import History
+from lessy_tui.saving import replace_file
 from lessy_tui.yaml_files import YamlFile
 
 
@@ -57,8 +57,5 @@ def append_case(path: Path, case: dict[str, Any]) -> int:
         text = "\n".join(lines)
     new = YamlFile(path, text)
     suite, _ = new.read(new.only_document(), Suite)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.touch(path.stat().st_mode if path.exists() else 0o600)
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    replace_file(path, text.encode())
     return len(suite.cases)

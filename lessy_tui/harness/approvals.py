@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from lessy_tui.config import Config
 from lessy_tui.harness.modules import Entry, Module
-from lessy_tui.harness.tool import Approval, Ask
+from lessy_tui.harness.tool import Approval, AskUser
 from lessy_tui.paths import data_dir, private_dir
 from lessy_tui.text import one_line
 
@@ -18,7 +18,7 @@ _LOCAL_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".arpa"
 class Approvals:
     """An "always" is a line in `approvals.txt`, which the user can delete to take it back."""
 
-    def __init__(self, ask: Ask) -> None:
+    def __init__(self, ask: AskUser) -> None:
         self._ask = ask
         self._file = data_dir() / "approvals.txt"
         self._until_exit: set[str] = set()

@@ -237,8 +237,8 @@ def rules_in_force(rules: Sequence[str]) -> str:
     return _filled(RULES, bullets(rules))
 
 
-def choose_call(specs: Sequence[ToolSpec], copies: bool) -> str:
-    return CHOOSE_CALL.format("\n".join(map(describe_tool, specs)), COPY_VALUES if copies else CHOOSE_VALUES)
+def choose_call(specs: Sequence[ToolSpec], advice: str) -> str:
+    return CHOOSE_CALL.format("\n".join(map(describe_tool, specs)), advice)
 
 
 def pinned_message(event: ev.User | ev.Answer, viewer: str) -> str:

@@ -20,7 +20,7 @@ from lessy_tui.harness.log import SessionLog, StorageError, TakenOver
 from lessy_tui.harness.models import Models, OpenBackend
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.harness.session import Session
-from lessy_tui.harness.tool import Ask, Toolbox
+from lessy_tui.harness.tool import AskUser, Toolbox
 from lessy_tui.harness.worker import Worker
 from lessy_tui.text import well_formed
 
@@ -35,8 +35,12 @@ class _Queued:
 
 
 class Orchestrator:
+    status: ev.Status
+    _selected: Entry  # Gets the next message.
+    _active: Entry  # Is answering, or answered last.
+
     def __init__(
-        self, config: Config, catalog: Catalog, log: SessionLog, toolbox: Toolbox, backends: OpenBackend, ask: Ask
+        self, config: Config, catalog: Catalog, log: SessionLog, toolbox: Toolbox, backends: OpenBackend, ask: AskUser
     ) -> None:
         self.config, self.catalog = config, catalog
         self.gauge = ev.Gauge()

@@ -25,7 +25,7 @@ class Approval:
     key: str | None = None
 
 
-Ask = Callable[[Approval], Awaitable[Choice]]
+AskUser = Callable[[Approval], Awaitable[Choice]]
 
 
 class ToolError(LessyError):

@@ -50,7 +50,7 @@ class ToolRunner:
 
     def accept(self, calls: Sequence[ReadCall], by: By = "model") -> list[tuple[Tool, ev.ToolCall]]:
         """Store each call with its verdict, and return those that are to run."""
-        accepted = []
+        accepted: list[tuple[Tool, ev.ToolCall]] = []
         for call in calls:
             rejection = self._objection(call, len(accepted))
             event = self.announce(call, by, rejection)

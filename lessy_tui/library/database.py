@@ -1,5 +1,6 @@
 """One SQLite file for each collection. It holds everything, vectors too, so Chroma can always be built again."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -78,7 +79,8 @@ def connect(name: str, create: bool = False) -> Iterator[sqlite3.Connection]:
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
     except sqlite3.OperationalError as error:
-        raise LessyError(f"The library file {path} cannot be used: {error}.") from error
+        cause = error if os.access(path.parent, os.W_OK) or not path.exists() else "its folder is read-only"
+        raise LessyError(f"The library file {path} cannot be used: {cause}.") from error
     except sqlite3.DatabaseError as error:
         raise LessyError(
             f"The library file {path} is damaged ({error}). Move its folder away and add the books again."

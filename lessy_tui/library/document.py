@@ -4,10 +4,12 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from lessy_tui.errors import LessyError
 from lessy_tui.text import printable, well_formed
 
 PAGE_TURN = "\f"
 MAX_FILE_BYTES = 1024**3
+MAX_TAGS = 2_000_000  # In one page or part. Each costs hundreds of bytes once parsed.
 MAX_TEXT_BYTES = 100 * 1024**2
 
 _PLAIN_FORMS = str.maketrans(
@@ -46,3 +48,9 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", well_formed(text).translate(_PLAIN_FORMS))
     return " ".join(printable(" ".join(text.split())).split())
+
+
+def within_tag_limit(markup: bytes) -> bytes:
+    if markup.count(b"<") > MAX_TAGS:
+        raise LessyError(f"It is over the limit of {MAX_TAGS:,} tags.")
+    return markup

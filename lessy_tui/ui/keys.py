@@ -57,7 +57,9 @@ def is_character(key: str) -> bool:
 
 def typed_character(key: events.Key) -> str:
     """Empty for a key that types nothing. Textual gives alt+x the character x."""
-    return key.character or "" if key.is_printable and not key.key.startswith(("alt+", "ctrl+")) else ""
+    # Joiners are not printable to Python, but emoji and Persian need them.
+    is_text = key.is_printable or key.character in ("\u200c", "\u200d")
+    return key.character or "" if is_text and not key.key.startswith(("alt+", "ctrl+")) else ""
 
 
 def key_label(key: str) -> str:

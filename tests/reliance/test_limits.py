@@ -70,11 +70,12 @@ def test_a_download_that_expands_or_never_ends(lessy, home, site):  # noqa: F811
     ],
     ids=["epub", "docx"],
 )
-def test_a_book_that_expands(lessy, ollama, name, data, part):
+@pytest.mark.parametrize("tags", [30_000_000, 12_000_000])
+def test_a_book_that_expands(lessy, ollama, name, data, part, tags):
     (small := lessy.folder / "small.zip").write_bytes(data)
     with zipfile.ZipFile(small) as old, zipfile.ZipFile(lessy.folder / name, "w", zipfile.ZIP_DEFLATED, True, 1) as new:
         for each in old.namelist():
-            new.writestr(each, b"<p/>" * 30_000_000 if each == part else old.read(each))
+            new.writestr(each, b"<p/>" * tags if each == part else old.read(each))
     assert_refused(lessy("library", "add", name, before=CAPPED))
     assert_refused(lessy("run", f"Read @{name}", before=CAPPED))
 

@@ -20,6 +20,10 @@ SHORT_PAGE = 220  # Tokens.
 MOST_SIFTED = 50_000  # Tokens of one page.
 
 
+def main_argument(tool: Tool) -> str:
+    return "query" if tool.role == "search" else "name"
+
+
 class Research:
     def __init__(self, job: Job, runner: ToolRunner, question: Question, room: int) -> None:
         self.job, self.runner, self.question = job, runner, question
@@ -46,8 +50,7 @@ class Research:
         question = self.question
         searches_web = tool.role == "search" and tool.untrusted
         words = question.query if searches_web and question.query else " ".join(question.text.split())[:300]
-        argument = "query" if tool.role == "search" else "name"
-        return await self.follow(await self.call([(tool.spec.name, {argument: words})]))
+        return await self.follow(await self.call([(tool.spec.name, {main_argument(tool): words})]))
 
     async def follow(self, found: Sequence[Ran]) -> bool:
         """Store what a search gave, and read on from it."""

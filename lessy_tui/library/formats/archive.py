@@ -7,7 +7,7 @@ import zlib
 from lxml import etree
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.document import MAX_TEXT_BYTES
+from lessy_tui.library.document import MAX_TEXT_BYTES, within_tag_limit
 
 
 class Archive:
@@ -36,7 +36,7 @@ class Archive:
 
     def xml(self, name: str) -> etree._Element:
         try:
-            return etree.fromstring(self.read(name).lstrip(), etree.XMLParser(resolve_entities=False))
+            return etree.fromstring(within_tag_limit(self.read(name)).lstrip(), etree.XMLParser(resolve_entities=False))
         except etree.XMLSyntaxError as error:
             raise LessyError(f"Its part {name} is damaged: {error.msg}") from error
 

@@ -6,9 +6,10 @@ from urllib.parse import unquote
 from lxml import etree
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.document import Block, Document, tidy
+from lessy_tui.library.document import Block, Document, tidy, within_tag_limit
 from lessy_tui.library.formats.archive import Archive
 from lessy_tui.library.formats.markup import blocks_of, parse, without_licence
+from lessy_tui.library.read import decode
 
 _PUBLISHER_PAGES = {"titlepage", "halftitlepage", "imprint", "colophon", "copyright-page", "toc", "cover"}
 
@@ -32,8 +33,8 @@ def read_epub(archive: Archive) -> Document:
     labels = _labels(archive, package_path, list(items.values()))
     blocks: list[Block] = []
     for path in spine:
-        data = archive.read(path)
-        page = parse(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"))
+        data = within_tag_limit(archive.read(path))
+        page = parse(decode(data) if data else "")
         kinds = {kind for part in page.iterfind("body/*") for kind in part.get("epub:type", "").split()}
         if not kinds or not kinds <= _PUBLISHER_PAGES:
             chapter = blocks_of(page)

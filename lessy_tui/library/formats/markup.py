@@ -6,7 +6,7 @@ import lxml.html
 from lxml import etree
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.document import Block, Document, tidy
+from lessy_tui.library.document import Block, Document, tidy, within_tag_limit
 from lessy_tui.library.formats.plain import GUTENBERG_END, GUTENBERG_START
 
 _BLOCKS = {
@@ -47,7 +47,7 @@ def read_html(text: str) -> Document:
 def parse(text: str) -> etree._Element:
     """The page, with scripts, menus and printed page numbers emptied."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = etree.fromstring(text.strip().encode() or b"<p>", parser)
+    root = etree.fromstring(within_tag_limit(text.strip().encode()) or b"<p>", parser)
     if fatal := parser.error_log.filter_from_fatals():
         raise LessyError(f"Its HTML cannot be read past line {fatal[0].line}: {fatal[0].message}")
     if root is None:
