@@ -1,10 +1,8 @@
 """The one writer of a session. Its methods queue work and return at once; `serve` does the work in order."""
 
 import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -21,17 +19,12 @@ from lessy_tui.harness.models import Models, OpenBackend
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.harness.session import Session
 from lessy_tui.harness.tool import AskUser, Toolbox
+from lessy_tui.harness.work_queue import WorkQueue
 from lessy_tui.harness.worker import Worker
 from lessy_tui.text import well_formed
 
 LONGEST_MESSAGE = 4_000_000  # Characters.
 RENEW_MODEL_EVERY = 240  # Seconds.
-
-
-@dataclass
-class _Queued:
-    work: Callable[[], Awaitable[object]]
-    text: str = ""
 
 
 class Orchestrator:
@@ -45,12 +38,10 @@ class Orchestrator:
         self.config, self.catalog = config, catalog
         self.gauge = ev.Gauge()
         self._listeners: list[Callable[[ev.Signal], None]] = []
-        self._queue: deque[_Queued] = deque()
-        self._running: asyncio.Future[object] | None = None
-        self._wake, self._idle, self._model_changed = asyncio.Event(), asyncio.Event(), asyncio.Event()
-        self._idle.set()
+        self._model_changed = asyncio.Event()
         session, models = Session(log, self._signal), Models(config, backends)
-        self._worker = Worker(config, session, models, toolbox, Approvals(ask), self._report, config.model or "")
+        self._worker = Worker(config, session, models, toolbox, Approvals(ask), self._publish, config.model or "")
+        self._queue = WorkQueue(self._publish, self._worker.fail)
         self._restore()
 
     @property
@@ -79,40 +70,19 @@ class Orchestrator:
         if keep_loaded:
             chores.append(asyncio.create_task(self._keep_loaded()))
         try:
-            while True:
-                await self._wake.wait()
-                while self._queue:
-                    await self._do(self._queue.popleft())
-                self._wake.clear()
-                self._publish()
-                self._measure()
-                self._idle.set()
+            await self._queue.serve()
         finally:
             for chore in chores:
                 chore.cancel()
 
-    async def _do(self, queued: _Queued) -> None:
-        running = self._running = asyncio.ensure_future(queued.work())
-        self._publish()
-        try:
-            await asyncio.wait([running])
-        finally:
-            running.cancel()
-            await asyncio.wait([running])  # It stores what has come so far.
-            self._running = None
-        if not running.cancelled() and isinstance(error := running.exception(), Exception):
-            self._worker.fail(error)
-
     async def idle(self) -> None:
-        await self._idle.wait()
+        await self._queue.idle.wait()
         if rendering := self._worker.session.background:
             await asyncio.wait(rendering, timeout=5)
 
     async def close(self) -> None:
-        if self._running:
-            self._running.cancel()
-            await asyncio.wait([self._running])
-        if unsent := [queued.text for queued in self._queue if queued.text]:
+        await self._queue.finish()
+        if unsent := self._queue.unsent:
             with suppress(StorageError):
                 self.log.save_draft("\n\n".join(filter(None, [*unsent, self.log.load_draft()])))
         self._worker.session.close()
@@ -128,7 +98,7 @@ class Orchestrator:
                 with suppress(LessyError):  # The next message reports it.
                     model = await worker.models.get(module, worker.model_of(module))
                     self._measure()
-                    if not self._running:
+                    if not self._queue.is_running:
                         options = self.config.options | module.options
                         await model.backend.load(Request(model.name, [], model.window, options=options))
             with suppress(TimeoutError):
@@ -145,12 +115,6 @@ class Orchestrator:
             except StorageError:
                 continue  # The next write reports it.
 
-    def _enqueue(self, work: Callable[[], Awaitable[object]], text: str = "") -> None:
-        self._queue.append(_Queued(work, text))
-        self._idle.clear()
-        self._wake.set()
-        self._publish()
-
     # What the user can do
 
     def send(self, text: str, attachments: Sequence[ev.Attachment] = ()) -> None:
@@ -158,11 +122,11 @@ class Orchestrator:
             raise LessyError(f"The message has {len(text):,} characters, and the limit is {LONGEST_MESSAGE:,}.")
         entry, text, files = self._selected, well_formed(text), list(attachments)
         if entry.is_pipeline:
-            self._enqueue(lambda: self._pipeline(entry, text, files), text)
+            self._queue.add(lambda: self._pipeline(entry, text, files), text)
         else:
             module = entry.steps[0]
             user = ev.User(text, module.name, memory=module.memory, attachments=files)
-            self._enqueue(lambda: self._turn(entry, user), text)
+            self._queue.add(lambda: self._turn(entry, user), text)
 
     def select(self, name: str, text: str = "", attachments: Sequence[ev.Attachment] = (), enter: bool = True) -> None:
         entry, before = self.catalog.find(name), self._selected
@@ -171,16 +135,15 @@ class Orchestrator:
             self.send(text, attachments)
         elif entry.is_pipeline:
             resumable = pipeline.unfinished(self._worker.session.history, entry.name)
-            already_running = self._running and before is entry
+            already_running = self._queue.is_running and before is entry
             if enter and not already_running and (resumable or not pipeline.needs_input(entry.steps[0])):
-                self._enqueue(lambda: self._pipeline(entry, "", []))
+                self._queue.add(lambda: self._pipeline(entry, "", []))
         else:
-            self._enqueue(lambda: self._enter(entry, enter))
+            self._queue.add(lambda: self._enter(entry, enter))
         self._publish()
 
     def stop(self) -> None:
-        if self._running:
-            self._running.cancel()
+        self._queue.stop()
 
     def continue_reply(self) -> None:
         self._require_idle()
@@ -196,7 +159,7 @@ class Orchestrator:
             context.CONTINUE.format(mask_cards(turn.answer.text, cut_off=True)[-200:]) if turn.answer else context.GO_ON
         )
         entry = self._entry_of(turn.user.module)
-        self._enqueue(lambda: self._turn(entry, ev.User(text, turn.user.module, "continue", turn.user.memory)))
+        self._queue.add(lambda: self._turn(entry, ev.User(text, turn.user.module, "continue", turn.user.memory)))
 
     def regenerate(self) -> None:
         if not (turns := self._worker.session.history.turns):
@@ -212,7 +175,7 @@ class Orchestrator:
         self._require_idle()
         self.open(self.log.fork(seq))
         entry = self._selected = self._entry_of(user.module)
-        self._enqueue(lambda: self._turn(entry, replace(user, text=well_formed(text)), written), text)
+        self._queue.add(lambda: self._turn(entry, replace(user, text=well_formed(text)), written), text)
 
     def fork(self, seq: int) -> None:
         """Go on in a new session from the end of the turn that `seq` is in."""
@@ -227,7 +190,6 @@ class Orchestrator:
         self._restore()
         self._signal(ev.Opened(log.id))
         self._publish()
-        self._measure()
 
     def pin(self, seq: int, on: bool) -> None:
         self._worker.session.store(ev.Pin(seq, on))
@@ -242,7 +204,7 @@ class Orchestrator:
 
     def set_model(self, name: str) -> None:
         self._worker.model_name = name
-        self._enqueue(lambda: self._enter(self._active, send_query=False))
+        self._queue.add(lambda: self._enter(self._active, send_query=False))
 
     def set_think(self, on: bool | None) -> None:
         self._override("think", on, None)
@@ -260,7 +222,6 @@ class Orchestrator:
         with suppress(LessyError):
             self._active = catalog.find(self._active.name)
         self._publish()
-        self._measure()
 
     def _override(self, key: str, value: object, unset: object) -> None:
         self._worker.overrides.pop(key, None)
@@ -268,7 +229,7 @@ class Orchestrator:
             self._worker.overrides[key] = value
 
     def _require_idle(self) -> None:
-        if self._running or self._queue:
+        if self._queue.is_busy:
             raise LessyError("Lessy is still replying. Wait, or stop the reply first.")
 
     # Queued steps
@@ -319,23 +280,22 @@ class Orchestrator:
             case ev.ModelCall() if signal.tokens_per_second:
                 self._show_gauge(replace(self.gauge, tokens_per_second=signal.tokens_per_second))
 
-    def _report(self, activity: str) -> None:
-        self._publish(activity)
-
     def _publish(self, activity: str | None = None) -> None:
-        busy = bool(self._running or self._queue)
-        queued = [each.text for each in self._queue if each.text] if self._running else []
+        busy = self._queue.is_busy
+        queued = self._queue.unsent if self._queue.is_running else []
         activity = (self.status.activity if activity is None else activity) if busy else ""
         model = self._worker.model_of(self.module)
         status = ev.Status(self._selected.name, self._active.name, model, busy, activity, queued)
         if status != self.status:
             self.status = status
             self._signal(status)
+        if not busy:
+            self._measure()
 
     def _measure(self) -> None:
         model = self._worker.models.known(self.module, self._worker.model_of(self.module))
         with suppress(LessyError):
-            if model and not self._running and (usage := self._worker.gauge(self._active)):
+            if model and not self._queue.is_running and (usage := self._worker.gauge(self._active)):
                 self._show_gauge(replace(self.gauge, usage=usage, window=model.window))
 
     def _show_gauge(self, gauge: ev.Gauge) -> None:

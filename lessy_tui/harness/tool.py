@@ -89,6 +89,9 @@ class Toolbox(Protocol):
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         """The tools that `names` allow, in a stable order, and a message for each name that gave none."""
 
+    def at_hand(self, names: Sequence[str]) -> list[Tool]:
+        """Those of `names` that need no file run and no server started."""
+
     def source_reader(self) -> Tool:
         """`read_source(source)`, for a module's `sources`. No model is offered it."""
 

@@ -140,13 +140,15 @@ class Worker:
 
     def gauge(self, entry: Entry) -> ev.Usage | None:
         """What the module's next prompt would hold before a word is typed. None until its model is known."""
-        module = entry.steps[0]
+        module = entry.steps[0].model_copy(update=self.overrides)
         model = self.models.known(module, self.model_of(module))
         if model is None:
             return None
         turn = Turn(ev.User("", module.name, memory=module.memory, seq=len(self.session.log.events)))
-        tools = {tool.spec.name: tool for tool in self._tools.get(module.name, [])}
+        tools = {
+            tool.spec.name: tool
+            for tool in [*self.toolbox.at_hand(module.allowed_tools), *self._tools.get(module.name, [])]
+        }
         job = Job(self.config, self.session, self.approvals, module, model, turn, entry.path.parent, tools)
-        last = self.session.history.guidance.get(model.name)
-        job.guided = bool(last and last.on)
+        job.guided = trigger.verdict(job)[0]
         return Budget(job).count(self._loop(job).next_ask()).usage

@@ -67,6 +67,9 @@ class Registry:
         hint = did_you_mean(name, [*names, *self._config.mcp_servers]) or " `lessy tool` lists the tools."
         raise LessyError(" ".join([f"There is no tool `{name}`.{hint}", *self.problems()]))
 
+    def at_hand(self, names: Sequence[str]) -> list[Tool]:
+        return [getattr(importlib.import_module(f"lessy_tui.tools.{BUILT_IN[n]}"), n) for n in names if n in BUILT_IN]
+
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         tools: dict[str, Tool] = {}
         problems: list[str] = []
@@ -75,7 +78,7 @@ class Registry:
             try:
                 name = self.find_name(wanted)
                 if name in BUILT_IN:
-                    tools[name] = getattr(importlib.import_module(f"lessy_tui.tools.{BUILT_IN[name]}"), name)
+                    (tools[name],) = self.at_hand([name])
                 elif name in self._own.names():
                     tools[name] = await self._own.load(name)
                 else:

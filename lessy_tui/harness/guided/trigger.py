@@ -12,14 +12,15 @@ WEARS_OFF_AFTER = 5  # Turns.
 def decide(job: Job) -> bool:
     """Whether this turn is guided. A change is stored, and so shows in the trace."""
     last = job.session.history.guidance.get(job.model.name)
-    on, reason = _verdict(job, last)
+    on, reason = verdict(job)
     if on != bool(last and last.on):
         job.session.store(ev.Guidance(job.model.name, on, reason))
     return on
 
 
-def _verdict(job: Job, last: ev.Guidance | None) -> tuple[bool, str]:
+def verdict(job: Job) -> tuple[bool, str]:
     model, turns = job.model, job.session.history.turns
+    last = job.session.history.guidance.get(model.name)
     if job.module.guidance != "auto":
         return job.module.guidance, "set by the user or the module"
     if 0 < model.info.parameters < SMALL:
