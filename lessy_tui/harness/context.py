@@ -58,7 +58,6 @@ USER_SAID = "The user said:\n{}"
 TOPICS = "The user's last messages were:\n{}"
 
 # For guided models. These come just before the request.
-RULES = "Follow what I told you earlier:\n{}"
 FROM_TEXT = "Answer from the text above."
 FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
@@ -231,10 +230,6 @@ def reminder(user: ev.User) -> str:
         questions = re.findall(r"[^.?!。？]{8,%d}[?？]" % SHORT_REQUEST, words[-4 * SHORT_REQUEST :])  # noqa: UP031
         words = questions[-1].strip() if questions else ""
     return REMIND.format(words) if words else REMIND_LONG
-
-
-def rules_in_force(rules: Sequence[str]) -> str:
-    return _filled(RULES, bullets(rules))
 
 
 def choose_call(specs: Sequence[ToolSpec], advice: str) -> str:

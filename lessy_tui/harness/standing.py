@@ -6,7 +6,9 @@ from functools import lru_cache
 _STANDING = re.compile(
     r"\b(?:always|never|from now on|from here on|going forward|henceforth|for the rest of|remember|keep in mind"
     r"|don'?t forget|note that|whenever|every time|(?:each|every|all)(?: of)?(?: your)? (?:answer|repl|respons|messag)"
-    r"\w*|rules?|call me|my (?:\w+ ){1,3}(?:is|are)|i am allergic|if i (?:ever )?(?:ask|say)|when i (?:ask|say))\b",
+    r"\w*|rules?|call me|my (?:\w+ ){1,3}(?:is|are)|i am allergic|if i (?:ever )?(?:ask|say)|when i (?:ask|say)"
+    r"|(?:any|each) ?time|in (?:the )?future|until i|make sure|your (?:answers|replies|responses)"
+    r"|(?:this|our) (?:whole )?(?:chat|conversation|session))\b",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"(?<=[.!?。！？])\s+|\n+")

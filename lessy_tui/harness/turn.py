@@ -59,7 +59,11 @@ class TurnLoop:
                 return ruling
             if ruling.kind == "unusable":
                 return await self._last_word(retries=0) if job.tools else ruling
-            if not (calls := self.runner.accept(ruling.calls)):
+            calls = self.runner.accept(ruling.calls)
+            if not calls and ask.must_call:  # It only repeats itself, with a required step still to take.
+                ruling = await self.ask(self._retry(ask, ruling), 0)
+                calls = self.runner.accept(ruling.calls if ruling.kind == "calls" else [])
+            if not calls:
                 break
             done = await self.runner.run(calls)
             await self.runner.feed_back(done, *self.budget.room_for_results(ask))

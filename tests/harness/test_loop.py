@@ -163,6 +163,13 @@ async def test_a_required_step_is_taken_before_any_answer_shows(ollama):
     assert ollama.chats[1]["format"]["properties"]["name"]["enum"] == ["find"]
 
 
+async def test_a_model_that_repeats_itself_still_takes_the_required_step(ollama):
+    ollama.script(FIND, FIND, call_json("read", url="https://a.example/page"), "40 m.")
+    async with chatting({**SCOUT, "steps": ["find", "read"]}, tools=TOOLS) as chat:
+        await chat.say("Go")
+    assert [result.name for result in chat.of(ev.ToolResult)] == ["find", "read"]
+
+
 async def test_stopping_keeps_what_came_and_continue_goes_on_from_it(ollama):
     ollama.script(Reply("Once upon a time ", hold=threading.Event()), Reply("there was", done="length"))
     async with chatting(SCOUT, tools=TOOLS) as chat:

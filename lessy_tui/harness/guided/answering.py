@@ -29,7 +29,7 @@ class Answering:
         is_checked = has_sifted or lead_in == context.NOTHING_FOUND
         quotation = None if is_checked else self._quotation()
         lead_in = context.QUOTE_THIS.format(*quotation) if quotation else lead_in
-        closing = "\n".join(filter(None, [context.rules_in_force(rules), lead_in]))
+        closing = "\n".join(filter(None, [lead_in, *rules]))
         ruling = await self._ask(Ask("final", "lean", closing=closing, held=is_checked), self.job.module.max_retries)
         if quotation and ruling.kind == "answer" and not all(occurs(part, ruling.text) for part in quotation):
             ruling.text += context.QUOTATION.format(*quotation)

@@ -2,7 +2,8 @@
 
 import re
 
-from lessy_tui.harness.guided.question import NUMBER_WORDS, names_in, stems
+from lessy_tui.harness.guided.cues import NUMBER_WORDS
+from lessy_tui.harness.guided.question import names_in, stems
 from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.words import terms, words
 

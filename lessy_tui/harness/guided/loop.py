@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from lessy_tui.harness.guided import fitting
+from lessy_tui.harness.guided import cues, fitting
 from lessy_tui.harness.guided.answering import Answering
 from lessy_tui.harness.guided.calling import Calling
 from lessy_tui.harness.guided.question import Question, read_question, stems
@@ -16,7 +16,6 @@ from lessy_tui.harness.tool import Tool
 from lessy_tui.harness.turn import TurnLoop
 
 MOST_RULES = 4
-_REFERS_BACK = re.compile(r"\b(?:it|its|they|their|he|his|she|her|there)\b", re.IGNORECASE)
 
 
 class GuidedLoop(TurnLoop):
@@ -50,7 +49,7 @@ class GuidedLoop(TurnLoop):
         """The question and the addresses to read. "When was it built?" takes them from the lookup before it."""
         job, count = self.job, self.job.model.counter.count
         question, urls = read_question(job.request, count, rules), find_urls(job.turn.user.text)
-        if urls or question.name or not question.is_narrow or not _REFERS_BACK.search(question.text):
+        if urls or question.name or not question.is_narrow or not cues.REFERS_BACK.search(question.text):
             return question, urls
         for turn, sight in list(job.session.history.visible(job.turn.user))[:-4:-1]:
             if sight != "scratch" or not any(result.sources for result in turn.results):

@@ -4,76 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from lessy_tui.harness.guided import cues
 from lessy_tui.harness.links import find_urls
 from lessy_tui.harness.queries import LONGEST_TYPED, own_words
 from lessy_tui.harness.words import terms
 
-NUMBER_WORDS = (
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-)
 _NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
-_SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
-# Words on how to get or give the answer, which no page will have beside it.
-_ERRAND = re.compile(
-    r"^\W*(?:please )?(?:open|read|check|search|use|give|show|list|name|see|fetch|visit|consult)\b"
-    r"|\b(?:this|that|my|the|these) (?:\w+ )?(?:page|link|feed|books?|library|docs|site|article|web|notes|shelf)\b"
-    r"|\b(?:according to|going by|look(?: it)? up|find(?: out)?|tell me|let me know|to know|would like|i need|i want"
-    r"|do you know|happen to|how many|how much|briefly|exactly|online|thanks|rss|called|says?)\b"
-    r"|(?<=what )(?:year|date)\b|(?<=which )(?:year|date)\b|\bname of\b",
-    re.IGNORECASE,
-)
-_ASKS = re.compile(
-    r"[?？]|^\W*(?:who|what|when|where|which|why|how|is|are|does|do|did|can|tell|name|give|show|list|describe|explain)\b"
-    r"|\b(?:tell me|i(?: need| want|'d like| would like) (?:to know|the)|i wonder)\b",
-    re.IGNORECASE | re.MULTILINE,
-)
-_WANTS_LOOKUP = re.compile(
-    r"\b(?:search|look(?: \w+)? up|look for|find|google|research|check (?:the|online|whether|if|what|who|how)|online"
-    r"|on the web|my (?:books?|library|notes|documents|shelf)|latest|newest|current(?:ly)?|today|recent(?:ly)?"
-    r"|this (?:week|month|year)|news|weather|price)\b",
-    re.IGNORECASE,
-)
-_OWN_WORK = re.compile(
-    r"^\W*(?:please |(?:can|could|would) you )*(?:write|draft|compose|rewrite|translate|reword|rephrase|correct|fix"
-    r"|spell|repeat|reverse|convert|calculate|sort|count|say|imagine|pretend|invent|make up|continue|suggest|brainstorm"
-    r"|give me (?:some|a few|two|three|four|five|ten|\d+)|hi|hello|hey"
-    r"|thanks?|good (?:morning|evening))\b(?![^?]*[.!,] .*\?)|"
-    r"\bhow (?:(?:do you|do i|to) (?:say|spell|find)|are (?:you|things))\b",
-    re.IGNORECASE,
-)
-_BROAD = re.compile(
-    r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose|why|tell me about"
-    r"|what(?:['’]s| is| has)? (?:new|changed|happened)|how (?:do|can|to|should))\b",
-    re.I,
-)
-# "the founder of", "the engineer who", "X's author's", "..., then their": the thing asked about has no name yet.
-_UNNAMED = re.compile(
-    r"\bthe (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+|\b(?:then|and) "
-    r"(?:\w+ ){0,4}(?:their|his|her|its|they|he|she)\b|\bwhoever\b"
-)
-_WANTS = {
-    "year": r"(?:^\W*|[.:,] )when\b|\b(?:what|which|the) (?:year|date)\b|\bwhen (?:was|did)\b|\b(?:out|me|know) when\b",
-    "number": r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:number|height|length"
-    r"|altitude|depth|size|price|cost|population|limit)\b",
-    "name": r"\b(?:where|which)\b",
-    "person": r"\bwhom?\b",
-}
-_PERSONAL = re.compile(
-    r"\b[Mm]y (?:sister|brother|friend|wife|husband|partner"
-    r"|mother|father|son|daughter|boss|colleague|dog|cat),? [A-Z]\w+"
-)
+_SENTENCE = re.compile(r"(?<=[.!?:;])\s+|\n+")
 
 
 def stems(text: str) -> set[str]:
@@ -127,31 +64,36 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
     text = request
     for url in find_urls(text):
         text = text.replace(url, " ")  # The full stop after it stays.
-    has_material = len(text) > LONGEST_TYPED
-    text = _PERSONAL.sub("my friend", own_words(text))
-    names = [name for name in names_in(text, is_rare) if not (name.isupper() and len(name) < 4)]
-    words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word)]
-    name = max(
-        names, key=lambda name: sum(len(word) for word in name.split() if is_rare(word)) + name.count(" "), default=""
-    )
-    rare = list(filter(is_rare, name.split())) or (name.split() if " " in name else [])
-    if not rare:
-        name, rare = "", sorted(filter(is_rare, words), key=lambda word: -count(f" {word}"))[:1]
+    has_address, has_material = text != request, len(text) > LONGEST_TYPED
+    text = cues.PERSONAL.sub(lambda found: found[0].rpartition(" ")[0], own_words(text))
+    names = [
+        name for name in names_in(text, is_rare) if not (name.isupper() and len(name) < 4) and not cues.ASKS.match(name)
+    ]
+    words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word) and not cues.ASKS.match(word)]
+    name, rare = _subject(names, words, is_rare)
     subject = frozenset(terms(" ".join(rare)))
     named = subject | frozenset(terms(name))
 
-    sentences = [sentence for sentence in _SENTENCE.split(text) if sentence.strip()]
-    asking = [sentence for sentence in sentences if _ASKS.search(sentence) or _WANTS_LOOKUP.search(sentence)]
-    core = " ".join(asking) or text
-    plain = " ".join(_ERRAND.sub(" ", sentence) for sentence in asking or sentences)
-    asked = frozenset(term[:5] for term in terms(plain) if term not in named)
-    spelled = " ".join([*names, *rare]).split()
-    wanted = [word for word in words if word in spelled or (stems(word) & asked and word in core)]
+    sentences = [sentence for sentence in _SENTENCE.split(text) if terms(sentence) or "?" in sentence]
+    has_topic = bool(name) or has_address
+    asking = [
+        each
+        for each in sentences
+        if cues.ASKS.search(each) or cues.WANTS_LOOKUP.search(each) or (has_topic and not cues.TELLS.search(each))
+    ]
+    told = " ".join(each for each in sentences if each not in asking)
+    asked = _asked(asking or sentences, named)
+    # "It has a bell. What is it called?" leaves what is asked about to the sentence before.
+    leans_on_told = bool(asking) and (not asked or bool(cues.REFERS_BACK.search(asking[-1])))
+    asked |= _asked([each for each in sentences if named.intersection(terms(each))], named) if leans_on_told else set()
 
-    told = " ".join([said_before, *(sentence for sentence in sentences if sentence not in asking)])
-    answered_already = bool(asked) and asked <= stems(told) and named.intersection(terms(core)) <= set(terms(told))
-    is_inquiry = bool(asking) and not _OWN_WORK.search(text) and not answered_already
-    wants = next((kind for kind, cue in _WANTS.items() if re.search(cue, core, re.IGNORECASE)), "")
+    known = stems(f"{said_before} {told}")
+    is_answered = (
+        bool(asked) and not leans_on_told and asked <= known and stems(" ".join(asking)) >= stems(name) <= known
+    )
+    is_inquiry = bool(asking) and not cues.OWN_WORK.search(text) and not is_answered
+    wants = _wants(asking)
+    spelled = " ".join([*names, *rare]).split()
     return Question(
         text=text,
         subject=subject,
@@ -159,9 +101,44 @@ def read_question(request: str, count: Callable[[str], int], said_before: str = 
         asked=asked,
         wants=wants,
         name=name,
-        query=" ".join(list(dict.fromkeys(wanted))[:10]),
-        is_narrow=bool(asking and (asked or wants not in ("", "person"))) and not _BROAD.search(text),
-        wants_lookup=is_inquiry and bool((subject and not has_material) or _WANTS_LOOKUP.search(text)),
+        query=" ".join(list(dict.fromkeys(word for word in words if word in spelled or stems(word) & asked))[:10]),
+        is_narrow=bool(asking and (asked or wants not in ("", "person")))
+        and (wants in ("year", "number") or not cues.BROAD.search(text)),
+        wants_lookup=is_inquiry
+        and bool(
+            (any(map(is_rare, rare)) and not has_material) or cues.WANTS_LOOKUP.search(text) or _is_unfamiliar(name)
+        ),
         is_inquiry=is_inquiry,
-        is_indirect=bool(_UNNAMED.search(text)),
+        is_indirect=bool(cues.UNNAMED.search(text)),
     )
+
+
+def _is_unfamiliar(name: str) -> bool:
+    """Three common words are a name that a model may not know ("Silver Heron Society"). Two mostly are not."""
+    return name.count(" ") > 1
+
+
+def _subject(names: list[str], words: list[str], is_rare: Callable[[str], bool]) -> tuple[str, list[str]]:
+    """The rarest name, and the words that mark it. With no name, the longest rare word."""
+
+    def strangeness(name: str) -> int:
+        return sum(len(word) for word in name.split() if is_rare(word)) + name.count(" ")
+
+    name = max(names, key=strangeness, default="")
+    if rare := list(filter(is_rare, name.split())) or (name.split() if " " in name else []):
+        return name, rare
+    return "", sorted(filter(is_rare, words), key=len)[-1:]
+
+
+def _asked(sentences: list[str], named: frozenset[str]) -> frozenset[str]:
+    plain = " ".join(cues.ERRAND.sub(" ", sentence) for sentence in sentences)
+    return frozenset(term[:5] for term in terms(plain) if term not in named)
+
+
+def _wants(asking: list[str]) -> str:
+    """By the last clause that tells: in "find who built it and say where they live", a place."""
+    for clause in reversed([part for sentence in asking for part in re.split(r",? (?:and|then) ", sentence)]):
+        if found := [(cue.start(), kind) for kind, pattern in cues.WANTS.items() if (cue := pattern.search(clause))]:
+            kinds = [kind for _, kind in found]
+            return next((kind for kind in ("year", "number") if kind in kinds), min(found, key=lambda each: each[0])[1])
+    return ""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from lessy_tui.harness.guided.question import Question, names_in, stems
-from lessy_tui.harness.guided.sifting import Sentence, Sifted, sift
+from lessy_tui.harness.guided.sifting import Sentence, Sifted, sift, without_lookalikes
 from lessy_tui.harness.job import Job
 from lessy_tui.harness.passages import GAP
 from lessy_tui.harness.tool import Lead, Tool
@@ -101,7 +101,8 @@ class Research:
             self.conclusion = sifted.sentences[0].text if sifted.sentences else ""
             if hop := self._hop(sifted):
                 second, onward = await self._second_hop(hop[0])
-                if onward.is_sure or (onward.sentences and hop[1].covered and question.wants != "person"):
+                leads_on = onward.sentences and (hop[1].covered or onward.sentences[0].covered)
+                if onward.is_sure or (leads_on and question.wants != "person"):
                     sifted = Sifted([hop[1]], onward.is_sure)
                     self.conclusion = onward.sentences[0].text
                     shown |= _shown(second, onward)
@@ -111,7 +112,7 @@ class Research:
                 # No sentence has the question's words. Sifting by the kind of answer is all that is left, if that.
                 first = usable[sifted.sentences[0].page if sifted.sentences else 0]
                 if not question.wants or self.job.model.counter.count(first.output.text) <= SHORT_PAGE:
-                    excerpt = await self.excerpt(first, min(self.room, SHORT_PAGE))
+                    excerpt = without_lookalikes(await self.excerpt(first, min(self.room, SHORT_PAGE)), question)
                     kept = [each.text for each in sifted.sentences if each.text not in excerpt]
                     shown = {first.call.seq: "\n".join([excerpt, *kept])}
         else:
@@ -135,7 +136,7 @@ class Research:
         for sentence in sifted.links:
             for name in names_in(sentence.text, lambda word: self.job.model.counter.count(f" {word}") > 1):
                 named = frozenset(terms(name))
-                if not named & question.names and (sentence.covered or (question.wants and " " in name)):
+                if not named & question.names and (sentence.covered or " " in name):
                     left = question.asked - sentence.covered
                     query = " ".join([name, *(word for word in question.query.split() if stems(word) & left)])
                     return replace(question, subject=named, names=named, asked=left, query=query), sentence

@@ -66,7 +66,7 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
     if (
         question.asked
         and not any(named)
-        and any(each.about < 0 and each.covered == question.asked for each in sentences)
+        and any(each.about < 0 and 2 * len(each.covered) >= len(question.asked) for each in sentences)
     ):
         return Sifted([], False, is_absent=True)  # The page has these very words, but only for something else.
     ours = [
@@ -76,7 +76,9 @@ def sift(pages: Sequence[str], question: Question) -> Sifted:
         or (each.about > 0 and not (each.covered and each.covered in named and _news(each.text, question)))
     ]
     ours.sort(key=lambda each: (-each.score, each.page, each.place))
-    links = sorted(ours[:20], key=lambda each: -len(each.covered))[:MOST_WHEN_UNSURE]
+    links = sorted(ours[:20], key=lambda each: (-len(each.covered), " " not in "".join(_news(each.text, question))))[
+        :MOST_WHEN_UNSURE
+    ]
     fitting = [each for each in ours if _has_kind_wanted(each.text, question)]
     if fitting and 2 * len(fitting[0].covered) >= len(question.asked):
         return Sifted([each for each in fitting[:MOST_WHEN_SURE] if each.score >= fitting[0].score - 0.5], True, links)
@@ -94,8 +96,13 @@ def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
     title = set(terms(without_urls(pages[0].partition("\n")[0]))) if len(pages) == 1 else set()
     kind = {term for term in title if term[:5] in question.asked or term in question.subject}
     asked = question.asked - {term[:5] for term in kind}
-    if question.name or len(kind) != 1 or not 1 < len(title) < 4 or not asked:
+    if question.name or not 0 < len(title) < 4 or kind == title or not (asked or question.wants):
         return question
+    # A page that is about what its title says keeps naming it.
+    rarest = max(sorted(title - kind), key=len)
+    if not kind and terms(pages[0]).count(rarest) < 4:
+        return question
+    asked |= {term[:5] for term in question.subject - title}
     return replace(question, subject=frozenset(title - kind), names=frozenset(title), asked=asked)
 
 
@@ -143,7 +150,8 @@ def _names_a_lookalike(text: str, question: Question) -> bool:
     for name in names_in(text, bool) if question.subject else ():
         own = set(terms(name))
         others = [term for term in own - question.names if term[:5] not in question.asked and not term.isdigit()]
-        if others and own & question.names:
+        ending = re.search(r"(?<=[a-z])[A-Z]\w+$", question.name)  # As in "CouchDB".
+        if others and (own & question.names or (ending and name.endswith(ending[0]))):
             return True
         if any(SequenceMatcher(None, a, b).ratio() > 0.65 for a in others for b in question.subject if len(a) > 4):
             return True
@@ -190,6 +198,13 @@ def _promise(text: str, question: Question) -> float:
     """A sentence that answers states a fact, of the kind that is wanted."""
     has_fact = bool(_news(text, question) or _NUMBER.search(text))
     return 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)
+
+
+def without_lookalikes(text: str, question: Question) -> str:
+    def is_ours(sentence: str) -> bool:
+        return question.is_about(sentence) or not _names_a_lookalike(sentence, question)
+
+    return "\n".join(" ".join(filter(is_ours, _SENTENCE.split(line))) for line in text.splitlines())
 
 
 def best_quotation(passages: str, query: str) -> tuple[str, str] | None:

@@ -1,0 +1,75 @@
+"""The English wordings by which guidance reads a request."""
+
+import re
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+
+
+NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_OPENING = r"^\W*(?:(?:please|just|and|then|now|(?:can|could|would) you) )*"
+_FETCHING = (
+    r"open|read|check|search|use|using|give|get|show|list|name|see|fetch|visit|consult|scan|extract|identify"
+    r"|report|state|pull(?: out| up)?|work out|dig up|have a look|take a look|look|go to|research"
+)
+
+ERRAND = _cue(
+    rf"{_OPENING}(?:{_FETCHING})\b"
+    r"|\b(?:this|that|my|the|these|a) (?:\w+ )?(?:page|link|feed|books?|library|docs|site|article|web|notes|shelf)\b"
+    r"|\b(?:according to|going by|look(?: it)? up|find(?: out)?|figure out|work out|pull out|(?:tell|remind) me"
+    r"|let me know|to (?:know|learn)|would like|['’]d like|need|wants?|curious|wonder(?:ing)?|forg[eo]t"
+    r"|remember|any idea|do you know|happen(?:ed| to)|how many|how much|briefly|exactly|really|online|thanks|rss"
+    r"|call(?:ed)?|says?|names?|numbers?|year|figure|mentions?|quick question|report)\b"
+)
+"""Words on how to get or give the answer, which no page will have beside it."""
+
+ASKS = _cue(
+    rf"[?？]|{_OPENING}(?:is|are|does|do|did|can|tell|describe|explain|summari[sz]e|{_FETCHING})\b"
+    r"|\b(?:who|whom|what|when|where|which|how|(?:tell|remind) me|need|wants?|like (?:to|the)|wonder\w*"
+    r"|curious|forg[eo]t|remember|please)\b"
+)
+TELLS = _cue(r"\b(?:i|i['’]m|we|my|our|you|your|is|are|was|were|has|have|had)\b")
+"""Without `ASKS`, a sentence with none of these is a bare query: "Orne Bridge opening year"."""
+
+WANTS_LOOKUP = _cue(
+    r"\b(?:search|look(?: \w+)? up|look for|find out|google|research|check (?:the|online|whether|if|what|who|how)|online"
+    r"|on the web|my (?:books?|library|notes|documents|shelf)|latest|newest|current(?:ly)?|recent(?:ly)?"
+    r"|today(?! is)|this (?:week|month|year)|news|weather|price)\b"
+)
+OWN_WORK = _cue(
+    rf"{_OPENING}(?:write|draft|compose|rewrite|translate|reword|rephrase|correct|fix|spell|repeat|reverse|convert"
+    r"|calculate|sort|count|say|imagine|pretend|invent|make up|continue|suggest|brainstorm"
+    r"|give me (?:some|a few|two|three|four|five|ten|\d+))\b(?![^?]*[.!,] .*\?)"
+    r"|\bhow (?:(?:do you|do i|to) (?:say|spell|find)|are (?:you|things))\b"
+    r"|\b(?:plural|opposite|synonym|past tense|spelling) (?:of|for)\b"
+)
+BROAD = _cue(
+    r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose|why|tell me about"
+    r"|what(?:['’]s| is| has)? (?:new|changed|happened)|how (?:do|can|to|should))\b"
+)
+UNNAMED = re.compile(
+    r"\b[Tt]he (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+"
+    r"|\b(?:their|his|her|they|he|she|whoever|that (?:person|man|woman|place|town|company))\b"
+)
+"""What is asked about has no name yet: "the founder of", "the engineer who", "..., then their"."""
+
+WANTS = {
+    "year": _cue(
+        r"(?<!go )\bwhen (?:was|did|were)\b|(?:^\W*|[.:,] |(?:out|me|know|remember) )when\b|\b(?:year|date)\b"
+    ),
+    "number": _cue(
+        r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:numbers?|height"
+        r"|length|altitude|depth|size|price|cost|population|limit|sum|amount|figure|capacity|\w*count)\b"
+    ),
+    "person": _cue(r"(?:^\W*|[.:,;] |\b(?:out|me|know|asked|by|to|and|say|says|wonder) )whom?\b"),
+    "name": _cue(r"\b(?:where|which|names?|call(?:ed)?|who|\w+place)\b"),
+}
+"""The kind of answer."""
+
+REFERS_BACK = _cue(r"\b(?:it|its|they|their|he|his|she|her|there)\b")
+PERSONAL = re.compile(
+    r"\b(?:[Mm]y (?:sister|brother|friend|wife|husband|partner|mother|father|son|daughter|boss|colleague|dog|cat|name)"
+    r"(?:,| is| is (?:called|named))?|I am|I['’]m) (?=[A-Z])\w+"
+)
+"""Someone whom only the user knows."""
