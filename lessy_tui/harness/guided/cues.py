@@ -33,8 +33,8 @@ TELLS = _cue(r"\b(?:i|i['’]m|we|my|our|you|your|is|are|was|were|has|have|had)\
 """Without `ASKS`, a sentence with none of these is a bare query: "Orne Bridge opening year"."""
 
 WANTS_LOOKUP = _cue(
-    r"\b(?:search|look(?: \w+)? up|look for|find out|google|research|check (?:the|online|whether|if|what|who|how)|online"
-    r"|on the web|my (?:books?|library|notes|documents|shelf)|latest|newest|current(?:ly)?|recent(?:ly)?"
+    r"\b(?:search|look(?: \w+)? up|look for|find out|google|research|check (?:the|online|whether|if|what|who|how)"
+    r"|online|on the web|my (?:books?|library|notes|documents|shelf)|latest|newest|current(?:ly)?|recent(?:ly)?"
     r"|today(?! is)|this (?:week|month|year)|news|weather|price)\b"
 )
 OWN_WORK = _cue(
