@@ -67,6 +67,8 @@ class Generator:
                         self._show(reply, *calls_gate.feed(chunk.text), chunk.thinking, cards_gate)
             if reply.end is None:
                 reply.problem = "The stream ended before the reply did."
+            elif ask.is_shown and (rest := cards_gate.flush(cut_off=reply.end.reason == "length")):
+                session.signal(ev.Delta(job.module.name, rest))
         except UnusableReply as error:
             reply.problem = str(error)
         except BackendError as error:
