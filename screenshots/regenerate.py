@@ -7,6 +7,8 @@ import argparse
 import asyncio
 import os
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import yaml
@@ -23,7 +25,7 @@ HERE = Path(__file__).resolve().parent
 CONVERSATION = [
     "Write is_leap(year) in a ```python block, with no docstring.",
     "In my library of books, under how many columns do the side panes fold?",
-    "/module GameMaster I swing my sword at the ghoul. Roll 2d6+3 for the damage.",
+    "/module Dealer",
 ]
 BOOKS = [str(HERE.parent / "docs" / f"{name}.md") for name in ("app", "modules", "sessions")]
 
@@ -99,6 +101,11 @@ def main():
         talk = not (home / "data").exists()
         home.mkdir(parents=True, exist_ok=True)
         settings = {"num_ctx": arguments.num_ctx, "embedding_model": arguments.embedder}
+        # The tour uses no outside service. Should a model try, it meets this one, which refuses everything.
+        refuser = HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler)
+        threading.Thread(target=refuser.serve_forever, daemon=True).start()
+        local = f"http://127.0.0.1:{refuser.server_port}"
+        settings |= {"dnd": {"url": local}, "web": {"searxng_url": local}}
         (home / "config.yaml").write_text(yaml.safe_dump(settings | {"options": {"temperature": 0, "seed": 7}}))
         os.environ.update(LESSY_HOME=str(home), LESSY_MODEL=arguments.model)
         os.environ.pop("NO_COLOR", None)

@@ -103,6 +103,13 @@ async def test_a_quotation_is_taken_from_the_library_if_the_model_makes_one_up(s
     assert answer.text == f'It is a curse.\n\n> "{line}" (The Vault, Chapter 2)'
 
 
+async def test_an_order_to_a_tool_comes_before_any_lookup(small):
+    small.script(call_json("roll_dice", notation="2d6+3"), "A fine blow.")
+    async with chatting({**SURFER, "allowed_tools": ["web_search", "roll_dice"]}, tools=WEB) as chat:
+        await chat.say("I swing at Grimgor. Roll 2d6+3 for the damage.")
+    assert [call.name for call in chat.of(ev.ToolCall)] == ["roll_dice"]
+
+
 def test_a_tool_fits_a_request_that_has_its_words_and_its_numbers():
     numbers = {"width": {"type": "number"}, "height": {"type": "number"}}
     spec = ToolSpec("wall_area", "The area of a wall.", {"properties": numbers, "required": [*numbers]})

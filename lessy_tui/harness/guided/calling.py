@@ -29,6 +29,10 @@ class Calling:
         acts = [tool for tool in job.tools.values() if tool.role == "act"]
         scores = {tool.spec.name: fitting.fit(tool.spec, job.request[:2000]) for tool in acts}
         best = max(scores.values(), default=0)
+        if len(acts) < len(job.tools) and (
+            ordered := [tool for tool in acts if fitting.is_ordered(tool.spec, job.request)]
+        ):
+            return ordered, True
         if best >= fitting.FITS and (len(acts) == len(job.tools) or not self.research.question.wants_lookup):
             return [tool for tool in acts if scores[tool.spec.name] >= max(fitting.FITS, best * 0.6)], True
         named = [tool for tool in acts if tool.spec.name in job.module.system_prompt + job.module.query]

@@ -35,6 +35,11 @@ def fit(spec: ToolSpec, request: str) -> float:
     return share if lacking <= (1 if share >= PLAINLY_FITS else 0) else 0
 
 
+def is_ordered(spec: ToolSpec, request: str) -> bool:
+    """Whether a sentence opens with the verb in the tool's name: "Roll 2d6"."""
+    return bool(re.search(rf"(?i)(?:^|[.!?]\s+){re.escape(spec.name.partition('_')[0])}\s", request))
+
+
 def mentions(spec: ToolSpec, request: str) -> int:
     """How many of the request's words the tool's whole description has."""
     meanings = (
