@@ -131,7 +131,7 @@ def report(benchmark: Benchmark, label: str, models: tuple[str, ...], chart: Pat
     click.echo("\n\n".join(results.sections()))
     chart = chart or benchmark.records.root / "thesis.svg"
     chart.parent.mkdir(parents=True, exist_ok=True)
-    chart.write_text(bar_chart("Tasks solved, of the 24 that all contestants ran", results.bars()), encoding="utf-8")
+    chart.write_text(bar_chart("Tasks solved, in the sample of 24", results.bars()), encoding="utf-8")
     click.echo(f"Wrote {chart}", err=True)
 
 

@@ -110,6 +110,17 @@ async def test_an_order_to_a_tool_comes_before_any_lookup(small):
     assert [call.name for call in chat.of(ev.ToolCall)] == ["roll_dice"]
 
 
+async def test_a_lookup_that_the_model_fumbles_is_tried_in_the_users_words(small):
+    def entry(name):
+        return ToolOutput("Wolf, 11 hit points", [ev.Source("Wolf", "wolf")]) if "wolves" in name else "No entry."
+
+    small.script("A village.", call_json("dnd5eapi", name="tools"))
+    shelf = fake_tool("local_document_search", "Snow.", role="search")
+    async with chatting(tools=[shelf, fake_tool("dnd5eapi", entry, "name", role="lookup")]) as chat:
+        await chat.say("a village of wolves", "adventure")
+    assert "11 hit points" in text_of(small.chats[2])
+
+
 def test_a_tool_fits_a_request_that_has_its_words_and_its_numbers():
     numbers = {"width": {"type": "number"}, "height": {"type": "number"}}
     spec = ToolSpec("wall_area", "The area of a wall.", {"properties": numbers, "required": [*numbers]})

@@ -98,5 +98,5 @@ def text_of(body):
     return "\n".join(message.get("content", "") for message in body["messages"])
 
 
-def call_json(name, **arguments):
+def call_json(name, /, **arguments):
     return json.dumps({"name": name, "arguments": arguments})

@@ -63,6 +63,8 @@ class Calling:
             spec = ToolSpec(spec.name, spec.description, only)
         self.research.question = replace(self.research.question, subject=frozenset(), is_indirect=False)
         await self.research.follow(await self._by_model([spec], True, context.CHOOSE_VALUES))
+        if self.job.turn.user.input and not any(result.sources for result in self.job.turn.results):
+            await self.research.find(tool)  # It named nothing that exists, and the user's words may.
 
     async def _by_model(self, specs: Sequence[ToolSpec], forced: bool, advice: str) -> list[Ran]:
         job, runner = self.job, self.research.runner
