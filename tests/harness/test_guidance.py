@@ -121,6 +121,13 @@ async def test_a_lookup_that_the_model_fumbles_is_tried_in_the_users_words(small
     assert "11 hit points" in text_of(small.chats[2])
 
 
+async def test_dealt_cards_are_shown_even_if_the_model_then_fails(small):
+    small.default = Reply(status=500, error="runner crashed")
+    async with chatting() as chat:
+        await chat.say("deal", "Dealer")
+    assert "Total" in chat.of(ev.Answer)[0].text
+
+
 def test_a_tool_fits_a_request_that_has_its_words_and_its_numbers():
     numbers = {"width": {"type": "number"}, "height": {"type": "number"}}
     spec = ToolSpec("wall_area", "The area of a wall.", {"properties": numbers, "required": [*numbers]})

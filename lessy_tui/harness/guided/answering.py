@@ -1,10 +1,12 @@
 """A guided model's answer: asked for with the evidence alone, and checked against it."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 
 from lessy_tui.harness import context
-from lessy_tui.harness.events import Notice
+from lessy_tui.harness.backend import BackendError
+from lessy_tui.harness.events import Answer, Notice
 from lessy_tui.harness.guided import grounding
 from lessy_tui.harness.guided.calling import AskModel
 from lessy_tui.harness.guided.question import stems
@@ -37,7 +39,12 @@ class Answering:
 
     async def table_talk(self, table: str) -> Ruling:
         """Small models misreport cards, so the tool's own words stand, and the model only adds a remark."""
-        ruling = await self._ask(Ask("final", "lean", closing=context.REMARK, held=True, max_tokens=LONGEST_REMARK), 0)
+        ask = Ask("final", "lean", closing=context.REMARK, held=True, max_tokens=LONGEST_REMARK)
+        try:
+            ruling = await self._ask(ask, 0)
+        except (asyncio.CancelledError, BackendError):  # The cards are dealt, so the player must see them.
+            self.job.session.store(Answer(self.job.module.name, table))
+            raise
         sentences = re.findall(r"[^.!?\n]+[.!?]", ruling.text)
         remark = next((text for text in reversed(sentences) if not re.search(r"[\d♠♥♦♣]|(?i:hidden)", text)), "")
         echoes = stems(remark) <= stems(self.job.request)
