@@ -46,8 +46,8 @@ class Answering:
             self.job.session.store(Answer(self.job.module.name, table))
             raise
         sentences = re.findall(r"[^.!?\n]+[.!?]", ruling.text)
-        remark = next((text for text in reversed(sentences) if not re.search(r"[\d♠♥♦♣]|(?i:hidden)", text)), "")
-        echoes = stems(remark) <= stems(self.job.request)
+        remark = next((text for text in reversed(sentences) if not re.search(r'[\d♠♥♦♣"]|(?i:hidden)', text)), "")
+        echoes = stems(remark) <= stems(f"{self.job.request} {table}")
         return Ruling("answer", f"{table}\n\n{'' if echoes else remark.strip()}".strip())
 
     def _quotation(self) -> tuple[str, str] | None:
