@@ -158,7 +158,8 @@ async def test_the_editor_gets_the_draft_a_copy_of_a_bundled_module_and_the_fact
         await seat.until(lambda: seat.draft == "start\n# edited")
         seat.press("alt+o")
         await seat.until(lambda: not seat.orchestrator.catalog.default.bundled)
-        assert seat.orchestrator.catalog.default.path.read_text().endswith("# edited\n")
+        copy = seat.orchestrator.catalog.default.path  # A reload may find it before the editor has saved.
+        await seat.until(lambda: copy.read_text().endswith("# edited\n") and not seat.orchestrator.catalog.changed())
         seat.press("ctrl+c")
         seat.enter("/facts")
         seat.press("enter")
