@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,7 @@ import msgspec
 from lessy_tui.harness.log import StorageError
 from lessy_tui.paths import private_dir
 from lessy_tui.sessions.schema import FORMAT_VERSION, MIGRATIONS
+from lessy_tui.sqlite_files import cannot_write, open_without_writing
 
 _LOCK_SECONDS = 30
 
@@ -39,12 +40,14 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """All queries inside see one state of the database."""
-        with self._transaction("BEGIN") as connection:
+        with self.explained(), self._reader() as connection, connection:
+            connection.execute("BEGIN")
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self.explained(), self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
@@ -70,34 +73,40 @@ class Database:
         while self._connections:
             self._connections.popitem()[1].close()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self.explained(), self._connection() as connection:
-            connection.execute(begin)
-            yield connection
+    def _reader(self) -> AbstractContextManager[sqlite3.Connection]:
+        try:
+            return nullcontext(self._connection())
+        except sqlite3.OperationalError as error:
+            if not cannot_write(error):
+                raise
+            return closing(open_without_writing(self.path))
 
     def _connection(self) -> sqlite3.Connection:
         thread = threading.get_ident()
         if thread not in self._connections:
-            # With nowhere to put a WAL, sessions can still be read and exported.
-            frozen = not os.access(self.folder, os.W_OK) and not Path(f"{self.path}-wal").exists()
-            connection = self._connections[thread] = sqlite3.connect(
-                f"{self.path.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}",
+            connection = sqlite3.connect(
+                f"{self.path.absolute().as_uri()}?mode=rw",
                 uri=True,
                 timeout=_LOCK_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
             )
-            for setting in ("synchronous = NORMAL", "secure_delete = ON", "foreign_keys = ON"):
-                connection.execute(f"PRAGMA {setting}")
+            try:
+                for setting in ("synchronous = NORMAL", "secure_delete = ON", "foreign_keys = ON"):
+                    connection.execute(f"PRAGMA {setting}")
+            except sqlite3.Error:
+                connection.close()
+                raise
+            self._connections[thread] = connection
         return self._connections[thread]
 
     def _migrate(self) -> None:
-        if self._version() == FORMAT_VERSION:
-            return
+        with self.reading() as connection:
+            if self._version(connection) == FORMAT_VERSION:
+                return
         self._use_wal()
         with self.writing() as connection:
-            for migration in MIGRATIONS[self._version() :]:
+            for migration in MIGRATIONS[self._version(connection) :]:
                 for statement in migration:
                     connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -114,8 +123,8 @@ class Database:
                     raise
                 time.sleep(0.01)
 
-    def _version(self) -> int:
-        version: int = self._connection().execute("PRAGMA user_version").fetchone()[0]
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise StorageError(
                 f"{self.path} was written by a newer Lessy (format {version}; this one reads up to {FORMAT_VERSION}). "

@@ -158,3 +158,20 @@ def test_a_socks_proxy_and_a_quoted_address_do_not_matter_to_a_local_server(less
     (lessy.folder / "owls.txt").write_text("Barn owls hunt by ear.")
     for command in (["run", "Go"], ["models", "list"], ["library", "add", "owls.txt"]):
         assert lessy(*command, env=env).returncode == 0
+
+
+@posix
+@pytest.mark.parametrize("killed", [False, True], ids=["closed", "killed"])
+def test_sessions_can_be_read_when_no_byte_can_be_written(lessy, ollama, home, killed):
+    ollama.script(Reply("The answer.", hold=threading.Event() if killed else None))
+    process = lessy.start("run", "--json", "Where do owls nest?")
+    lessy.read_until(process, "user")
+    if killed:
+        process.kill()
+    lessy.finish(process)
+    assert (home / "data" / "sessions.db-wal").exists() == killed
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    for command in (["list"], ["search", "owls"], ["show"], ["export"]):
+        assert "Where do owls nest?" in lessy("sessions", *command, before=no_room).stdout
+    assert "full" in lessy("run", "Go", before=no_room).stderr
+    assert [user.text for user in stored(ev.User)] == ["Where do owls nest?"]
