@@ -1,8 +1,10 @@
 """A session's events, folded into turns, and who may see what of them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal
 
 from lessy_tui.harness import events as ev
@@ -77,6 +79,7 @@ class History:
         self._model = ""
         self.swap: ev.Swap | None = None
         self.steps: list[ev.Step] = []
+        self.pipeline_files: dict[str, list[ev.Attachment]] = {}  # By pipeline: what its last run's input came with.
         self._open: dict[int, Exchange] = {}
         self._next_round: Round | None = Round()
         self._urls: set[str] = set()
@@ -128,6 +131,9 @@ class History:
         self._next_round = Round()
         if user.kind == "query":
             self.queries[user.module] = user
+            match self.steps[-1:]:
+                case [ev.Step(index=0, status="started") as step] if step.module == user.module:
+                    self.pipeline_files[step.pipeline] = user.attachments
         if user.kind != "continue" and not user.part:  # Those two hold words that a model wrote.
             self._unscanned += [
                 (text, "") for text in (user.text, user.input, *(file.text for file in user.attachments))
@@ -171,11 +177,11 @@ class History:
     def visible(self, viewer: ev.User, start: int = 0, stop: int | None = None) -> Iterator[tuple[Turn, Sight]]:
         """The turns with a seq from `start` to before `stop` that the module of `viewer` sees, oldest first."""
         stop = viewer.seq if stop is None else stop
-        for turn in self.turns:
-            if start <= turn.user.seq < stop:
-                seen = sight(viewer.module, viewer.memory, turn.user, viewer.part)
-                if seen != "nothing":
-                    yield turn, seen
+        first, end = (bisect_left(self.turns, seq, key=attrgetter("seq")) for seq in (start, stop))
+        for turn in self.turns[first:end]:
+            seen = sight(viewer.module, viewer.memory, turn.user, viewer.part)
+            if seen != "nothing":
+                yield turn, seen
 
     def has_spoken(self, module: str) -> bool:
         return any(turn.user.module == module for turn in self.turns)

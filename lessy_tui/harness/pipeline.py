@@ -17,12 +17,14 @@ def unfinished(history: History, name: str | None = None) -> ev.Step | None:
     return None if last is None or (last.status == "done" and last.index + 1 == last.total) else last
 
 
-def resume_point(history: History, entry: Entry, text: str) -> tuple[int, str]:
-    """The step to start at, and the input. Another input than before starts afresh."""
+def resume_point(
+    history: History, entry: Entry, text: str, attachments: list[ev.Attachment]
+) -> tuple[int, str, list[ev.Attachment]]:
+    """The step to start at, the input and its files. Another input than before starts afresh."""
     last = unfinished(history, entry.name)
     if last is None or text not in ("", last.input) or last.total != len(entry.steps):
-        return 0, text
-    return last.index + (last.status == "done"), last.input
+        return 0, text, attachments
+    return last.index + (last.status == "done"), last.input, attachments or history.pipeline_files.get(entry.name, [])
 
 
 def needs_input(module: Module) -> bool:

@@ -19,10 +19,6 @@ from lessy_tui.harness.tool_runner import ToolRunner, own_call
 MOST_SHRINKS = 5
 
 
-class NoUsableReply(LessyError):
-    pass
-
-
 class TurnLoop:
     def __init__(self, job: Job, toolbox: Toolbox) -> None:
         self.job = job
@@ -121,7 +117,8 @@ class TurnLoop:
         )
 
     async def _generate(self, ask: Ask) -> Reply:
-        for shrinks in range(MOST_SHRINKS + 1):
+        shrinks = 0
+        while True:
             counted = await self.compactor.fit(ask)
             self.job.report("thinking")
             try:
@@ -129,15 +126,15 @@ class TurnLoop:
             except ContextOverflow:
                 if shrinks == MOST_SHRINKS:
                     raise
+                shrinks += 1
                 self.budget.shrink(counted)
-        raise AssertionError
 
     async def _answer(self, ruling: Ruling) -> ev.Answer:
         job = self.job
         if ruling.kind != "answer":
             self.generator.keep_partial("interrupted")
             reason = ruling.reason or "It wrote no answer."
-            raise NoUsableReply(f"{job.model.name} gave no usable reply. {reason} Try again, or try another model.")
+            raise LessyError(f"{job.model.name} gave no usable reply. {reason} Try again, or try another model.")
         answer = ev.Answer(job.module.name, ruling.text, ruling.thinking, secret=job.secret)
         answer.incomplete = "length" if ruling.cut_off else None
         read = [*job.turn.results, *job.reference]

@@ -10,7 +10,6 @@ from lessy_tui.errors import LessyError, in_words
 from lessy_tui.harness import events as ev
 from lessy_tui.harness import pipeline
 from lessy_tui.harness.approvals import Approvals, module_approval
-from lessy_tui.harness.budget import Budget
 from lessy_tui.harness.guided import trigger
 from lessy_tui.harness.guided.loop import GuidedLoop
 from lessy_tui.harness.history import Turn
@@ -97,10 +96,7 @@ class Worker:
 
     async def pipeline(self, entry: Entry, text: str, attachments: list[ev.Attachment]) -> None:
         session = self.session
-        if not (text or attachments) and (last := pipeline.unfinished(session.history, entry.name)):
-            asked = (event for event in reversed(session.log.events[: last.seq + 3]) if isinstance(event, ev.User))
-            attachments = next((user.attachments for user in asked if user.module == last.module), [])
-        start, text = pipeline.resume_point(session.history, entry, text)
+        start, text, attachments = pipeline.resume_point(session.history, entry, text, attachments)
         for index, module in list(enumerate(entry.steps))[start:]:
             step = ev.Step(entry.name, index, len(entry.steps), module.name, "started", text)
             session.store(step)
@@ -151,4 +147,5 @@ class Worker:
         }
         job = Job(self.config, self.session, self.approvals, module, model, turn, entry.path.parent, tools)
         job.guided = trigger.verdict(job)[0]
-        return Budget(job).count(self._loop(job).next_ask()).usage
+        loop = self._loop(job)
+        return loop.budget.count(loop.next_ask()).usage
