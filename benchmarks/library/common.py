@@ -1,10 +1,14 @@
 """What the library's benchmarks share."""
 
 import csv
+import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 import click
+import psutil
 
 from lessy_tui.config import Config
 from lessy_tui.library.reports import Outcome, Progress
@@ -23,6 +27,19 @@ cases_option = click.option(
 
 def scratch(name: str) -> Path:
     return private_dir(config_dir() / name)
+
+
+def run(*arguments: object, watch: Callable[[float], None] = lambda peak: None) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one `lessy library` command. `watch` is told the peak so far."""
+    start, peak = time.perf_counter(), 0.0
+    process = psutil.Popen([*LESSY, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss / 1e6)
+        watch(peak)
+        time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"lessy library {arguments[0]} failed")
+    return time.perf_counter() - start, peak
 
 
 def show_failures(news: Progress | Outcome) -> None:

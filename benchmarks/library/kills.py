@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 from benchmarks.library.common import LESSY, scratch
-from lessy_tui.library import vectors
+from lessy_tui.library import shards, vectors
 from lessy_tui.library.index import open_index
 from lessy_tui.library.shelf import open_shelf
 from tests.support.books import prose
@@ -29,6 +29,7 @@ def kills(count: int) -> None:
         for number in range(_BOOKS):
             text = prose(f"{edition} {number}", 12).replace("\n", f" Edition{edition}.\n", 1) + f" Edition{edition}."
             (folder / f"{number}.txt").write_text(text)
+        _skip_to_the_end_of_a_shard(chance)
         with subprocess.Popen([*LESSY, "add", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as adding:
             reported = [adding.stdout.readline()]
             start = time.perf_counter()
@@ -42,6 +43,15 @@ def kills(count: int) -> None:
     print(
         f"{count} kills, {mid_write} of them during a write to Chroma: nothing reported was lost, no book was partial"
     )
+
+
+def _skip_to_the_end_of_a_shard(chance: random.Random) -> None:
+    """So that each round also makes a shard and empties one."""
+    with open_shelf("books") as shelf, shelf.db:
+        shelf.db.execute(
+            "UPDATE sqlite_sequence SET seq = (seq / :size + 2) * :size - :left WHERE name = 'passages'",
+            {"size": shards.PASSAGES, "left": chance.randint(1, 6 * _BOOKS)},
+        )
 
 
 def _check(reported: set[str], edition: int) -> bool:

@@ -1,10 +1,6 @@
 """Indexing beside the embedder alone, search at 100,000 passages, and a long PDF."""
 
 import os
-import random
-import re
-import subprocess
-import sys
 import textwrap
 import time
 from pathlib import Path
@@ -14,37 +10,17 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.library.common import CONFIG, LESSY, cases_option, questions, scratch
+from benchmarks.library.common import CONFIG, cases_option, questions, run, scratch
+from benchmarks.library.synthetic import fill, passages_of, synthetic
 from lessy_tui.backends.address import address_of
-from lessy_tui.library import chunk, vectors
-from lessy_tui.library.document import Reading
-from lessy_tui.library.index import open_index
+from lessy_tui.library import chunk
 from lessy_tui.library.prompts import for_passage
 from lessy_tui.library.query import understand
-from lessy_tui.library.read import read
 from lessy_tui.library.search import find
-from lessy_tui.library.shelf import Shelf, open_shelf
+from lessy_tui.library.shelf import open_shelf
 from lessy_tui.paths import config_dir, private_dir
 from tests.support import books
 from tests.support.scripted import ScriptedOllama
-
-_SEARCHED = "dracula.txt", "frankenstein.txt", "dorian_gray.txt", "carmilla.txt", "turn_of_the_screw.txt"
-
-
-def _run(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one `lessy library` command."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([*LESSY, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
-    if process.returncode:
-        sys.exit(f"lessy library {arguments[0]} failed")
-    return time.perf_counter() - start, peak / 1e6
-
-
-def _passages(path: Path) -> list[chunk.Chunk]:
-    return list(chunk.passages(read(path.read_bytes(), path.name, Reading())))
 
 
 @click.command()
@@ -53,17 +29,17 @@ def indexing(cases: Path) -> None:
     """`lessy library add` against bare requests for the same texts. Needs all-minilm at OLLAMA_HOST."""
     book, model = cases / "books" / "turn_of_the_screw.txt", CONFIG.embedding_model
     (private_dir(config_dir()) / "config.yaml").write_text(f"embedding_model: {model}")
-    texts = [for_passage(model, window) for passage in _passages(book) for window in chunk.windows(passage.text)]
+    texts = [for_passage(model, window) for passage in passages_of(book) for window in chunk.windows(passage.text)]
     with httpx.Client(base_url=address_of(CONFIG.backend).url, timeout=600) as client:
         client.post("/api/embed", json={"model": model, "input": "Load the model."}).raise_for_status()
         start = time.perf_counter()
         for first in range(0, len(texts), 64):
             client.post("/api/embed", json={"model": model, "input": texts[first : first + 64]}).raise_for_status()
         alone = time.perf_counter() - start
-    seconds, _ = _run("add", book)
+    seconds, _ = run("add", book)
     print(f"The embedder alone: {alone:.1f} s. lessy library add: {seconds:.1f} s. Ratio: {seconds / alone:.2f}")
     print(
-        f"lessy library search, start to exit: {min(_run('search', 'a face at the window')[0] for _ in range(3)):.2f} s"
+        f"lessy library search, start to exit: {min(run('search', 'a face at the window')[0] for _ in range(3)):.2f} s"
     )
 
 
@@ -77,7 +53,7 @@ def pdf() -> None:
             lines = textwrap.wrap(books.prose(seed, pages * 4), 90)
             printed = [[f"A LONG BOOK   {page + 1}", *lines[page * 30 : page * 30 + 30]] for page in range(pages)]
             (folder / f"{seed}.pdf").write_bytes(books.pdf(printed))
-        seconds, megabytes = _run("add", folder, "-C", folder.name)
+        seconds, megabytes = run("add", folder, "-C", folder.name)
         print(f"{count} x {pages} pages: {seconds:.1f} s, peak {megabytes:.0f} MB")
 
 
@@ -86,14 +62,8 @@ def pdf() -> None:
 @click.option("--passages", default=100_000)
 def search(cases: Path, passages: int) -> None:
     """Search time, apart from embedding the query. The sentences are real, reshuffled; the vectors are synthetic."""
-    chance = np.random.default_rng(1)
-    basis = chance.standard_normal((48, 384), np.float32)  # Real embeddings also lie near a space of few dimensions.
-
-    def synthetic(count: int) -> vectors.Vectors:
-        return vectors.unit(chance.standard_normal((count, len(basis)), np.float32) @ basis)
-
     with open_shelf("large", create=True) as shelf:
-        _fill(shelf, cases, passages, synthetic)
+        fill(shelf, cases, passages)
         print(f"{shelf.state().passages:,} passages in {len(shelf.books())} books")
         maker, one_book = shelf.state().embedder, shelf.books()[:1]
     asked = [row["question"] for row in questions()]
@@ -114,19 +84,3 @@ def search(cases: Path, passages: int) -> None:
         median, slow = np.percentile(times[1:], [50, 95])
         print(f"{name}: first {times[0]:.0f} ms, then p50 {median:.0f} ms, p95 {slow:.0f} ms")
     print(f"Memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
-
-
-def _fill(shelf: Shelf, cases: Path, passages: int, synthetic) -> None:
-    sources = [
-        re.split(r"(?<=[.!?]) ", " ".join(p.text for p in _passages(cases / "books" / name))) for name in _SEARCHED
-    ]
-    maker = shelf.state().embedder or vectors.record_maker(shelf, None, "synthetic", "")
-    with shelf.db:
-        vectors.keep_only(shelf, maker)
-    for number in range(len(shelf.books()), passages // 500):
-        chance = random.Random(number)
-        texts = [" ".join(chance.choices(sources[number % len(sources)], k=12)) for _ in range(500)]
-        book = shelf.stage(f"/{number}", f"{number}.txt", f"Volume {number}", "", "", map(chunk.Chunk, texts))
-        vectors.store(shelf, maker, ((text, synthetic(3)) for text in texts))
-        with open_index(shelf, None) as index:
-            index.change([book], [])

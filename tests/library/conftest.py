@@ -1,6 +1,12 @@
 import json
+import shutil
+import socket
+import subprocess
 import sys
+import time
+from pathlib import Path
 
+import httpx
 import pytest
 from click.testing import CliRunner
 
@@ -56,3 +62,22 @@ def embedded(ollama):
         return texts
 
     return since
+
+
+@pytest.fixture(scope="session")
+def chroma_server(tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    program, folder = shutil.which("chroma", path=Path(sys.executable).parent), tmp_path_factory.mktemp("chroma")
+    command = [program, "run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                try:
+                    httpx.get(f"http://127.0.0.1:{port}/api/v2/heartbeat", verify=False)
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()

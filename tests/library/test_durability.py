@@ -5,11 +5,9 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import time
 from contextlib import closing
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 
@@ -74,25 +72,6 @@ def test_a_server_that_dies_midway_gives_a_message(library, folder, ollama):
     assert library("add", folder).stdout.count("Added") == 2
 
 
-@pytest.fixture(scope="module")
-def chroma_server(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    program, folder = shutil.which("chroma", path=Path(sys.executable).parent), tmp_path_factory.mktemp("chroma")
-    command = [program, "run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                try:
-                    httpx.get(f"http://127.0.0.1:{port}/api/v2/heartbeat", verify=False)
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.05)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
-
-
 @pytest.mark.parametrize("on_server", [False, True])
 def test_books_added_by_other_processes_are_found(library, folder, tmp_path, home, request, on_server):
     if on_server:
@@ -129,7 +108,7 @@ def test_a_chroma_server_that_is_down_is_named(filled, home):
 
 
 def test_a_damaged_index_is_built_again(filled, home):
-    index._OPEN.pop(home / "data/library/books/chroma").client.close()
+    index._OPEN.pop(home / "data/library/books/chroma").shards.close()
     (home / "data/library/books/chroma/chroma.sqlite3").write_bytes(b"rubbish" * 1000)
     assert "thimble" in nearest_to("thimble")
 
