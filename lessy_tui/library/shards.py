@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 PASSAGES = 8192  # In a shard. Fewer would save a writer memory, but each shard costs every search a millisecond.
 
 # Chroma adds what it has not yet synced again at each load, which for its default of 1,000 takes 0.3 s a shard.
-_SETTINGS: Any = {"hnsw": {"space": "cosine", "sync_threshold": 100}}
+# It looks at `ef_search` vectors or as many as are asked for, so its default of 100 would undo asking for a share.
+_SETTINGS: Any = {"hnsw": {"space": "cosine", "sync_threshold": 100, "ef_search": 40}}
 _CLIENTS_LOCK = threading.Lock()  # Chroma's own table of clients is not safe between threads.
 
 Batch = list[tuple[int, Vectors]]
