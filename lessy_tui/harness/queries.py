@@ -3,12 +3,12 @@
 import re
 
 from lessy_tui.harness.links import without_urls
+from lessy_tui.harness.sentences import sentences
 from lessy_tui.harness.words import terms
 
 MOST_WORDS = 12
 LONGEST_TYPED = 400  # Characters. A longer message, or one of many lines, holds pasted text.
 _CODE = re.compile(r"```.*?(?:```|\Z)|\S*(?:[=\\{}<>@|$]|\w[(\[]|\w:\S)\S*", re.DOTALL)
-_SENTENCE = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
 def own_words(message: str) -> str:
@@ -17,7 +17,7 @@ def own_words(message: str) -> str:
         message = f"{message[:4000]}\n{message[-4000:]}"
     if len(message) <= LONGEST_TYPED and message.count("\n") < 3:
         return _CODE.sub(" ", message).strip()
-    prose = [text.strip() for text in _SENTENCE.split(message) if terms(text) and not _CODE.search(without_urls(text))]
+    prose = [text for text in sentences(message) if terms(text) and not _CODE.search(without_urls(text))]
     questions = [text for text in prose if text.endswith(("?", "？"))]
     last_paragraph = message.strip().rpartition("\n\n")[2]
     chosen = questions[-1:] or [text for text in prose[-1:] if text == last_paragraph] or prose[:1]

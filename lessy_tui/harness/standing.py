@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from lessy_tui.harness.sentences import sentences
+
 _STANDING = re.compile(
     r"\b(?:always|never|from now on|from here on|going forward|henceforth|for the rest of|remember|keep in mind"
     r"|don'?t forget|note that|whenever|every time|(?:each|every|all)(?: of)?(?: your)? (?:answer|repl|respons|messag)"
@@ -11,13 +13,12 @@ _STANDING = re.compile(
     r"|(?:this|our) (?:whole )?(?:chat|conversation|session))\b",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?<=[.!?。！？])\s+|\n+")
 SHORT_MESSAGE = 300  # Characters. A message this short is kept whole, since its sentences lean on each other.
 LONGEST_SCANNED = 4000  # Beyond that it is pasted material.
 
 
 @lru_cache(maxsize=8192)
 def standing_lines(message: str) -> list[str]:
-    sentences = _SENTENCE.split(message[:LONGEST_SCANNED])
-    found = [text for text in sentences if len(text) <= SHORT_MESSAGE and "?" not in text and _STANDING.search(text)]
+    said = sentences(message[:LONGEST_SCANNED])
+    found = [text for text in said if len(text) <= SHORT_MESSAGE and "?" not in text and _STANDING.search(text)]
     return [" ".join(message.split())] if found and len(message) <= SHORT_MESSAGE else found

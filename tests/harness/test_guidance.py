@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from lessy_tui.harness import context
 from lessy_tui.harness import events as ev
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.guided import fitting
-from lessy_tui.harness.guided.question import read_question
+from lessy_tui.harness.guided.question import rare_by, read_question
 from lessy_tui.harness.tool import Lead, ToolOutput
 from tests.support.harness import call_json, chatting, fake_tool, text_of
 from tests.support.scripted import Model, Reply
@@ -69,7 +71,7 @@ async def test_an_invented_answer_is_set_aside_unseen_and_the_user_is_told(small
     ["Hello there", "What is 9 times 3?", "Write a poem about Orne Bridge", "My cat is Miso. What is my cat?"],
 )
 def test_no_lookup_for_what_needs_none(request_):
-    assert not read_question(request_, lambda word: 1 + word.strip().istitle()).wants_lookup
+    assert not read_question(request_, rare_by(lambda word: 1 + word.strip().istitle())).wants_lookup
 
 
 async def test_a_spelled_out_move_needs_no_model_call_and_options_nobody_asked_for_are_dropped(small):
@@ -155,3 +157,65 @@ async def test_guidance_can_be_switched_off(small):
         chat.lessy.set_guidance(False)
         await chat.say("How many arches does Orne Bridge have?")
     assert "tools" in small.chats[0]
+
+
+async def test_a_near_miss_is_shown_as_one_and_lessys_words_stay_out_of_the_history(small):
+    page = fake_tool("web_fetch", "Orne Bridge\nHeight: 17 m", "url", role="read")
+    small.script("It is 17 m.", "Hello.")
+    async with chatting(SURFER, tools=[WEB[0], page], embedding_model="absent") as chat:
+        answer = await chat.say("How wide is Orne Bridge? https://example.org/orne")
+        await chat.say("Hello")
+    assert answer.text == context.CLOSEST.format("Height: 17 m")
+    assert small.chats[1]["messages"][-2]["content"] == "Height: 17 m"
+
+
+async def test_a_hit_that_the_search_does_not_list_is_no_composed_address(small):
+    url = "https://example.org/orne"
+    search = ToolOutput("Results", leads=[Lead("Orne Bridge", "", "web_fetch", {"url": url})])
+
+    async def fetch(ctx, arguments):
+        return ToolOutput(f"Orne Bridge\nArches: {17 if ctx.url_is_known(arguments['url']) else 0}")
+
+    tools = [fake_tool("web_search", search, role="search", untrusted=True), replace(WEB[1], run=fetch)]
+    async with chatting(SURFER, tools=tools) as chat:
+        await chat.say("How many arches does Orne Bridge have?")
+    assert "Arches: 17" in text_of(small.chats[0])
+
+
+async def test_a_feeds_item_that_does_not_say_is_read_in_full(small):
+    pages = {
+        "https://example.org/feed": "News\n1. Harl Bridge shuts\n2. Orne Bridge reopens https://example.org/orne",
+        "https://example.org/orne": "Orne Bridge reopens\nAll 17 arches were mended.",
+    }
+    small.script("17 arches.")
+    reader = fake_tool("web_fetch", pages.get, "url", "Read a page.", role="read")
+    async with chatting(SURFER, tools=[WEB[0], reader]) as chat:
+        answer = await chat.say("How many arches has Orne Bridge, going by https://example.org/feed?")
+    assert answer.text == "17 arches."
+
+
+async def test_what_happens_in_a_book_is_answered_from_the_librarys_first_passage(small):
+    passages = "## Vault (id 1)\nHe crawled down head first.\n\n## Vault (id 2)\nThe Count left the castle."
+    shelf = fake_tool("local_document_search", ToolOutput(passages, [ev.Source("Vault", "1")]), role="search")
+    small.script("He crawls down it.")
+    async with chatting({"name": "Reader", "allowed_tools": [shelf.spec.name]}, tools=[shelf]) as chat:
+        answer = await chat.say("In my books, what does the Count do on the castle wall?")
+    assert chat.of(ev.ToolCall)[0].arguments == {"query": "what does the Count do on the castle wall?"}
+    assert ("head first" in text_of(small.chats[0]), answer.text) == (True, "He crawls down it.")
+
+
+@pytest.mark.parametrize("remark", ["Dealt a new round.", "You win!", "Feeling lucky tonight?"])
+async def test_a_remark_that_reports_play_or_repeats_an_earlier_one_is_dropped(small, remark):
+    small.script("Feeling lucky tonight?", remark)
+    async with chatting() as chat:
+        chat.lessy.select("Dealer")
+        answer = await chat.say("stand")
+    assert remark not in answer.text
+
+
+async def test_what_the_user_said_on_the_matter_is_repeated_and_not_looked_up(small):
+    async with chatting(SURFER, tools=WEB) as chat:
+        await chat.say("The key of Orne Bridge is kept under the mat.")
+        await chat.say("Where is the key of Orne Bridge kept?")
+    assert "under the mat" in small.chats[1]["messages"][-1]["content"]
+    assert not chat.of(ev.ToolCall)

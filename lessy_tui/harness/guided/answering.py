@@ -9,15 +9,19 @@ from lessy_tui.harness.backend import BackendError
 from lessy_tui.harness.events import Answer, Notice
 from lessy_tui.harness.guided import grounding
 from lessy_tui.harness.guided.calling import AskModel
-from lessy_tui.harness.guided.question import stems
+from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.research import Research
-from lessy_tui.harness.guided.sifting import best_quotation
+from lessy_tui.harness.guided.sifting import FAINT
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
 from lessy_tui.harness.links import find_urls
 from lessy_tui.harness.quotes import occurs
+from lessy_tui.harness.sentences import sentences
+from lessy_tui.harness.words import rank
 
 LONGEST_REMARK = 40  # Tokens.
+EARLIER_TABLES = 20
+_REPORTS_PLAY = re.compile(r'(?i)[\d♠♥♦♣"•]|\b(?:hidden|dealt|drew|bust\w*|w[io]ns?|los[et]s?|push|tie|blackjack)\b')
 
 
 class Answering:
@@ -45,10 +49,11 @@ class Answering:
         except (asyncio.CancelledError, BackendError):  # The cards are dealt, so the player must see them.
             self.job.session.store(Answer(self.job.module.name, table))
             raise
-        sentences = re.findall(r"[^.!?\n]+[.!?]", ruling.text)
-        remark = next((text for text in reversed(sentences) if not re.search(r'[\d♠♥♦♣"]|(?i:hidden)', text)), "")
-        echoes = stems(remark) <= stems(f"{self.job.request} {table}")
-        return Ruling("answer", f"{table}\n\n{'' if echoes else remark.strip()}".strip())
+        history = self.job.session.history
+        earlier = [turn.answer.text for turn, _ in history.visible(self.job.turn.user) if turn.answer]
+        seen = stems(" ".join([self.job.request, table, *earlier[-EARLIER_TABLES:]]))
+        remarks = [text for text in sentences(ruling.text) if _is_banter(text, seen)]
+        return Ruling("answer", "\n\n".join([table, *remarks[-1:]]))
 
     def _quotation(self) -> tuple[str, str] | None:
         """Small models make quotations up, so when one is asked for, Lessy picks it from what the library gave."""
@@ -56,33 +61,56 @@ class Answering:
             return None
         for exchange in self.job.turn.exchanges:
             if exchange.result and exchange.result.seen and exchange.call.name == "local_document_search":
-                return best_quotation(exchange.result.text, exchange.call.arguments["query"])
+                return _best_quotation(exchange.result.text, exchange.call.arguments["query"])
         return None
 
     def _lead_in(self) -> str:
         results = self.job.turn.results
         if any(result.ok and result.seen for result in results):
-            return (
-                context.FROM_TEXT_IF_THERE if self.research.sifts and not self.research.is_sure else context.FROM_TEXT
-            )
+            is_unsure = self.research.sifts and not self.research.sifted.is_sure
+            return context.FROM_TEXT_IF_THERE if is_unsure else context.FROM_TEXT
         could_not_search = not any(result.ok for result in results) and not find_urls(self.job.request)
         return context.COULD_NOT_LOOK if could_not_search else context.NOTHING_FOUND
 
     def _checked(self, ruling: Ruling, rules: str) -> Ruling:
         """An answer that its sources do not bear out gives way to their own words, or to saying that there are none."""
-        job, research = self.job, self.research
+        job, sifted, reply = self.job, self.research.sifted, ruling.text
         evidence = "\n".join(result.seen for result in job.turn.results if result.ok)
         given = " ".join([job.request, evidence, rules, context.PERSONA, job.module.system_prompt])
-        takes_from_it = grounding.adds_to(job.request, ruling.text, evidence, research.question.wants)
-        made_up = grounding.invented(ruling.text, given)
-        # Where no sentence is sure to answer, a reply that has some of the evidence is better than none.
-        if made_up and (research.is_sure or not (evidence.strip() and takes_from_it and research.question.wants)):
+        asked, wants = f"{job.request} {self.research.question.subject.name}", self.research.question.wants
+        used = [each for each in sifted.best if grounding.adds_to(asked, reply, each.text, wants)]
+        declines = grounding.declines(reply) and not grounding.declines(evidence)
+        is_sure = sifted.is_sure and not self.research.shows_a_passage
+        if is_sure and sifted.is_by_meaning and wants not in ("year", "number"):
+            is_sure = not grounding.relabels(reply, sifted.best[0].text)
+        if made_up := grounding.invented(reply, given):
             fault = f"no source has {', '.join(made_up[:3])}"
-        elif research.is_sure and not takes_from_it:
+        elif is_sure and (declines or not used):
             fault = "it left out what the source says"
-        elif not evidence.strip() and not grounding.declines(ruling.text):
-            fault = "no source was found for it"
+        elif not (is_sure or declines or self.research.shows_a_passage):
+            fault = "no source says so outright" if sifted.best else "no source was found for it"
         else:
             return ruling
         job.session.store(Notice(f"Lessy set the model's reply aside, since {fault}."))
-        return Ruling("answer", context.QUOTED.format(research.conclusion) if research.is_sure else context.NOT_FOUND)
+        if is_sure:
+            return Ruling("answer", context.QUOTED.format(sifted.best[0].text))
+        closest = used or [each for each in sifted.best if each.score >= FAINT]
+        return Ruling("answer", context.CLOSEST.format(closest[0].text) if closest else context.NOT_FOUND)
+
+
+def _is_banter(sentence: str, seen: set[str]) -> bool:
+    """A whole sentence that neither reports the game nor is mostly words that are already in view."""
+    own = stems(sentence)
+    return sentence[-1] in ".!?" and not _REPORTS_PLAY.search(sentence) and 2 * len(own - seen) > len(own)
+
+
+def _best_quotation(passages: str, query: str) -> tuple[str, str] | None:
+    """A whole sentence that can stand alone, from the library's passages, and its citation."""
+    found = [
+        (sentence, citation)
+        for citation, text in re.findall(r"(?ms)^## ([^\n]+) \(id \d+\)\n(.*?)(?=^## |\Z)", passages)
+        for sentence in sentences(text)
+        if 8 <= len(sentence.split()) <= 40 and re.fullmatch(r'[A-Z][^"“”]*[.!?]', sentence)
+    ]
+    ranked = rank([sentence for sentence, _ in found], query)
+    return found[ranked[0][0] if ranked else 0] if found else None

@@ -7,6 +7,7 @@ from lessy_tui.harness import context
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.constraint import ANSWER, call_schema
 from lessy_tui.harness.guided import fitting
+from lessy_tui.harness.guided.names import Subject
 from lessy_tui.harness.guided.research import Research, main_argument
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
@@ -61,7 +62,7 @@ class Calling:
         if name in (properties := spec.parameters.get("properties", {})):
             only = {"type": "object", "properties": {name: properties[name]}, "required": [name]}
             spec = ToolSpec(spec.name, spec.description, only)
-        self.research.question = replace(self.research.question, subject=frozenset(), is_indirect=False)
+        self.research.question = replace(self.research.question, subject=Subject())
         await self.research.follow(await self._by_model([spec], True, context.CHOOSE_VALUES))
         if self.job.turn.user.input and not any(result.sources for result in self.job.turn.results):
             await self.research.find(tool)  # It named nothing that exists, and the user's words may.

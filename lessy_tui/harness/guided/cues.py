@@ -10,14 +10,18 @@ def _cue(pattern: str) -> re.Pattern[str]:
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _OPENING = r"^\W*(?:(?:please|just|and|then|now|(?:can|could|would) you) )*"
 _FETCHING = (
-    r"open|read|check|search|use|using|give|get|show|list|name|see|fetch|visit|consult|scan|extract|identify"
+    r"find|open|read|check|search|use|using|give|get|show|list|name|see|fetch|visit|consult|scan|extract|identify"
     r"|report|state|pull(?: out| up)?|work out|dig up|have a look|take a look|look|go to|research"
 )
 
+SOURCE = _cue(
+    r"\b(?:(?:in|from|search|check) )?(?:this|that|my|the|these|a) (?:\w+ )?"
+    r"(?:page|link|feed|books|library|docs|site|article|web|notes|shelf)\b[,:]?|\b(?:this|my) book\b"
+)
 ERRAND = _cue(
-    rf"{_OPENING}(?:{_FETCHING})\b"
-    r"|\b(?:this|that|my|the|these|a) (?:\w+ )?(?:page|link|feed|books?|library|docs|site|article|web|notes|shelf)\b"
-    r"|\b(?:according to|going by|look(?: it)? up|find(?: out)?|figure out|work out|pull out|(?:tell|remind) me"
+    rf"{SOURCE.pattern}|{_OPENING}(?:{_FETCHING})\b"
+    r"|\b(?:according to|give me|using only|going by"
+    r"|look(?: it)? up|find(?: out)?|figure out|work out|pull out|(?:tell|remind) me"
     r"|let me know|to (?:know|learn)|would like|['’]d like|need|wants?|curious|wonder(?:ing)?|forg[eo]t"
     r"|remember|any idea|do you know|happen(?:ed| to)|how many|how much|briefly|exactly|really|online|thanks|rss"
     r"|call(?:ed)?|says?|names?|numbers?|year|figure|mentions?|quick question|report)\b"
@@ -29,7 +33,12 @@ ASKS = _cue(
     r"|\b(?:who|whom|what|when|where|which|how|(?:tell|remind) me|need|wants?|like (?:to|the)|wonder\w*"
     r"|curious|forg[eo]t|remember|please)\b"
 )
-TELLS = _cue(r"\b(?:i|i['’]m|we|my|our|you|your|is|are|was|were|has|have|had)\b")
+NARRATES = _cue(
+    r"^\W*(?:(?:when|while|as) [^,?]+, )?(?:then )?(?:i|we) (?![^?]*\?|.*\b(?:know|learn|find out|wonder|forg[eo]t"
+    r"|remember|recall|curious|please|tell me|like|(?:need|want)(?:ed)? (?!to\b)|looking for))"
+)
+"""The user's move in a game, or their news: "I search the room"."""
+TELLS = _cue(r"\b(?:i|i['’]m|me|us|we|my|our|you|your|is|are|was|were|has|have|had)\b")
 """Without `ASKS`, a sentence with none of these is a bare query: "Orne Bridge opening year"."""
 
 WANTS_LOOKUP = _cue(
@@ -48,19 +57,16 @@ BROAD = _cue(
     r"\b(?:summar\w+|tl;?dr|overview|gist|explain|describe|compare|headlines|list|pick|choose|why|tell me about"
     r"|what(?:['’]s| is| has)? (?:new|changed|happened)|how (?:do|can|to|should))\b"
 )
-UNNAMED = re.compile(
-    r"\b[Tt]he (?:[a-z-]+ ){1,3}(?:of|behind|at|who|that|which)\b|['’]s (?:[a-z-]+ ){0,2}[a-z-]+"
-    r"|\b(?:their|his|her|they|he|she|whoever|that (?:person|man|woman|place|town|company))\b"
-)
-"""What is asked about has no name yet: "the founder of", "the engineer who", "..., then their"."""
 
 WANTS = {
     "year": _cue(
-        r"(?<!go )\bwhen (?:was|did|were)\b|(?:^\W*|[.:,] |(?:out|me|know|remember) )when\b|\b(?:year|date)\b"
+        r"(?<!go )\bwhen (?:was|did|were)\b|(?:^\W*|[.:,] |(?:out|me|know|remember) )when\b"
+        r"|\b(?:(?<!last )(?<!this )(?<!per )(?<!\ba )year|date)\b"
     ),
     "number": _cue(
         r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:numbers?|height"
-        r"|length|altitude|depth|size|price|cost|population|limit|sum|amount|figure|capacity|\w*count)\b"
+        r"|length|width|weight|altitude|elevation|depth|size|speed|distance|temperature|price|cost|population|limit"
+        r"|sum|amount|figure|capacity|(?-i:[a-z]*count))\b"
     ),
     "person": _cue(r"(?:^\W*|[.:,;] |\b(?:out|me|know|asked|by|to|and|say|says|wonder) )whom?\b"),
     "name": _cue(r"\b(?:where|which|names?|call(?:ed)?|who|\w+place)\b"),
@@ -73,3 +79,7 @@ PERSONAL = re.compile(
     r"(?:,| is| is (?:called|named))?|I am|I['’]m) (?=[A-Z])\w+"
 )
 """Someone whom only the user knows."""
+EVERY_TIME = _cue(r"\b(?:always|never|every|each|all|from (?:now|here) on|answers|replies|responses|call me)\b")
+"""A standing order that holds whatever the request is about."""
+ORDERS = _cue(r"\w+ (?:the (?:\w+ ){1,3}(?:of|for|in)|.*\w['’]s) ")
+"""An order for a fact, whatever its verb: "Determine the height of"."""

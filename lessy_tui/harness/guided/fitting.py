@@ -7,7 +7,7 @@ from typing import Any
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.events import ToolCall
 from lessy_tui.harness.guided.cues import NUMBER_WORDS
-from lessy_tui.harness.guided.question import stems
+from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.words import words
 
 FITS = 0.25  # The share of a tool's name and description that a request must have.

@@ -3,7 +3,7 @@
 import re
 
 from lessy_tui.harness.guided.cues import NUMBER_WORDS
-from lessy_tui.harness.guided.question import names_in, stems
+from lessy_tui.harness.guided.names import names_in, stems
 from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.words import terms, words
 
@@ -32,7 +32,7 @@ def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
         return bool((_numbers(answer) & _numbers(evidence)) - _numbers(request))
     offered = set(terms(evidence)) - set(terms(request))
     if wants in ("person", "name"):
-        offered = offered.intersection(terms(" ".join(names_in(evidence, bool)))) or offered
+        offered = offered.intersection(terms(" ".join(names_in(evidence)))) or offered
     return not offered or not offered.isdisjoint(terms(answer))
 
 
@@ -40,3 +40,9 @@ def declines(answer: str) -> bool:
     return bool(
         re.search(r"(?i)(?:\bnot|n['’]t|\bcannot|\bunable to) (?:\w+ ){0,2}(?:find|found|say|know|mention)", answer)
     )
+
+
+def relabels(answer: str, evidence: str) -> bool:
+    """Whether `answer` takes a count without what it counts: "port 80" from "80 connections"."""
+    counts = re.findall(r"(\d[\d,.]*) ((?:[a-z]+ )?[a-z]{3,}s)\b", evidence)
+    return any(_numbers(number) & _numbers(answer) and not stems(counted) & stems(answer) for number, counted in counts)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from lessy_tui.harness.guided import cues, fitting
 from lessy_tui.harness.guided.answering import Answering
 from lessy_tui.harness.guided.calling import Calling
-from lessy_tui.harness.guided.question import Question, read_question, stems
+from lessy_tui.harness.guided.names import stems
+from lessy_tui.harness.guided.question import Question, rare_by, read_question
 from lessy_tui.harness.guided.research import Research, main_argument
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
 from lessy_tui.harness.links import find_urls
-from lessy_tui.harness.standing import standing_lines
+from lessy_tui.harness.standing import SHORT_MESSAGE, standing_lines
 from lessy_tui.harness.tool import Tool
 from lessy_tui.harness.turn import TurnLoop
 
@@ -38,25 +39,29 @@ class GuidedLoop(TurnLoop):
         )
 
     def _rules(self) -> list[str]:
-        """The user's standing orders that bear on this request. A small model forgets those that are far back."""
+        """The user's standing orders, and what they said on this matter. A small model forgets what is far back."""
         job, asked = self.job, stems(self.job.request[:2000])
         typed = [turn.user.text for turn, _ in job.session.history.visible(job.turn.user) if turn.user.kind == "typed"]
-        lines = dict.fromkeys(line for text in typed for line in standing_lines(text))
-        general = re.compile(r"\b(?:always|never|every|each|from now on)\b", re.IGNORECASE)
-        return [line for line in lines if stems(line) & asked or general.search(line)][-MOST_RULES:]
+        found = []
+        for text in typed:
+            if lines := standing_lines(text):
+                found += [line for line in lines if stems(line) & asked or cues.EVERY_TIME.search(line)]
+            elif len(text) <= SHORT_MESSAGE and cues.TELLS.search(text) and not cues.ASKS.search(text):
+                found += [text] if "?" in job.request and 2 * len(stems(text) & asked) > len(asked) else []
+        return list(dict.fromkeys(found))[-MOST_RULES:]
 
     def _read_request(self, rules: str) -> tuple[Question, list[str]]:
         """The question and the addresses to read. "When was it built?" takes them from the lookup before it."""
-        job, count = self.job, self.job.model.counter.count
-        question, urls = read_question(job.request, count, rules), find_urls(job.turn.user.text)
-        if urls or question.name or not question.is_narrow or not cues.REFERS_BACK.search(question.text):
+        job, is_rare = self.job, rare_by(self.job.model.counter.count)
+        question, urls = read_question(job.request, is_rare, rules), find_urls(job.turn.user.text)
+        if urls or question.subject.name or not question.is_narrow or not cues.REFERS_BACK.search(question.text):
             return question, urls
         for turn, sight in list(job.session.history.visible(job.turn.user))[:-4:-1]:
             if sight != "scratch" or not any(result.sources for result in turn.results):
                 break
-            name, urls = read_question(turn.user.text, count).name, find_urls(turn.user.text)
+            name, urls = read_question(turn.user.text, is_rare).subject.name, find_urls(turn.user.text)
             if name or urls:
-                return read_question(f"It is {name}. {job.request}" if name else job.request, count), urls
+                return read_question(f"It is {name}. {job.request}" if name else job.request, is_rare), urls
         return question, []
 
     async def _take_steps(self, urls: list[str]) -> bool:

@@ -1,220 +1,244 @@
-"""Narrows pages to the sentences that may answer one question, since a small model repeats what it is shown."""
+"""Narrows pages to the statements that may answer one question, since a small model repeats what it is shown."""
 
+import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
-from lessy_tui.harness.guided.question import Question, names_in, stems
-from lessy_tui.harness.links import without_urls
-from lessy_tui.harness.passages import GAP
-from lessy_tui.harness.words import rank, rarity, terms
+from lessy_tui.harness.guided.meaning import Meaning
+from lessy_tui.harness.guided.names import NAMED, OTHER, Subject, names_in, stems
+from lessy_tui.harness.guided.question import Question
+from lessy_tui.harness.guided.statements import Statement, statements, title_of
+from lessy_tui.harness.words import rarity, terms
 
-MOST_WHEN_SURE, MOST_WHEN_UNSURE = 3, 5
-LONGEST_SENTENCE = 500
-_SENTENCE = re.compile(
-    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|ft|No|vs)\.)(?<!\bMrs\.)(?<=[.!?])\s+(?=[A-Z“\"])|(?<=[。！？])"
+SURE, FAINT = 0.28, 0.16  # Scores. Between them a statement is near the question, but may not answer it.
+MOST_SHOWN = 4
+MOST_EMBEDDED = 12_000  # Characters, so that a long page takes no longer than a short one.
+_NUMBER = re.compile(
+    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh"
+    r"|nine)ty|dozen|hundred|thousand|million)\b",
+    re.IGNORECASE,
 )
-_LIST_ITEM = re.compile(r"(?:\d+[.)]|[-*•|]) ")
-_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|That|These|The answer|A:)\W")
-_NUMBER = re.compile(r"\b\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten|dozen|hundred|thousand|million)\b")
-_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b(?! (?:[a-z]+s|people|feet)\b)")
+_CALENDAR = frozenset(
+    terms(
+        "Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August "
+        "September October November December"
+    )
+)
+_YEAR = re.compile(r"(?<![\d,.$£€])\b(?:1\d|20)\d\d\b(?! (?:(?!was|as)[a-z]+s|people|feet|m|km|kg)\b)")
 
 
-@dataclass
-class Sentence:
-    page: int
-    place: int
-    heading: str
-    text: str
-    about: float = 0.0  # 1 if it names the subject, less if its page or heading does, below 0 if it names a lookalike.
-    covered: frozenset[str] = frozenset()  # What it has of the question's other words.
-    unusual: float = 0.0  # From 0 to 1: how much it says that the rest does not.
-    score: float = 0.0
+@dataclass(eq=False)
+class Candidate:
+    statement: Statement
+    covered: frozenset[str]  # What it has of the question's words, with its heading and the statement before.
+    share: float  # Of those words, by weight.
+    fit: float  # How well it has the kind of answer that is wanted.
+    unusual: float  # From 0 to 1: how much it says that the rest does not.
+    leans: bool  # It needs the statement before it.
+    nearness: float | None = None
+
+    @property
+    def score(self) -> float:
+        match = 0.9 * self.share if self.nearness is None else 0.3 * self.share + 1.3 * self.nearness
+        return (match + 0.14) * (0.4 + 0.6 * self.unusual) * self.fit * self.statement.about
+
+    @property
+    def parts(self) -> list[Statement]:
+        before = self.statement.before
+        return [before, self.statement] if before and self.leans else [self.statement]
+
+    @property
+    def text(self) -> str:
+        return " ".join(part.text for part in self.parts)
 
 
 @dataclass
 class Sifted:
-    sentences: list[Sentence]  # Best first.
-    is_sure: bool  # The best one has the question's own words, so a look at it settles the matter.
-    links: Sequence[Sentence] = ()  # The best of any kind, which may name something to look up next.
-    is_absent: bool = False
+    best: list[Candidate] = field(default_factory=list)  # The best first.
+    is_plain: bool = False  # The best has all of the question's words.
+    runner_up: float = 0.0  # The score of the best that says something else.
+    link: str = ""  # From a line that names the subject.
 
-    def of_page(self, page: int, title: str) -> str:
-        lines, heading = [], ""
-        for sentence in sorted((each for each in self.sentences if each.page == page), key=lambda each: each.place):
-            if sentence.heading != heading:
-                lines.append(heading := sentence.heading)
-            lines.append(sentence.text)
-        plain_title = without_urls(title).strip(" <>#")
-        return "\n".join(filter(None, [plain_title if not heading else "", *lines])) if lines else ""
+    @property
+    def score(self) -> float:
+        return self.best[0].score if self.best else 0
+
+    @property
+    def is_by_meaning(self) -> bool:
+        """The best has few of the question's words."""
+        return not self.best or self.best[0].share < 0.5
+
+    @property
+    def is_sure(self) -> bool:
+        return self.score - 0.3 * self.runner_up >= SURE
 
 
-def sift(pages: Sequence[str], question: Question) -> Sifted:
+def shown(candidates: Sequence[Candidate], title: str, question: Question) -> str:
+    """Of one page, under its title. A heading that is neither a citation nor to the point would only distract."""
+    lines = [title]
+    for candidate in candidates:
+        heading = candidate.statement.heading
+        if "(id " in heading or stems(heading) & stems(question.text) or heading.endswith("?"):
+            lines.append(heading)
+        lines += [part.text for part in candidate.parts]
+    return "\n".join(filter(None, dict.fromkeys(lines))) if candidates else ""
+
+
+async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Sifted:
     question = _with_subject_of(pages, question)
-    sentences = [sentence for number, text in enumerate(pages) for sentence in _sentences(number, text, question)]
-    holders = Counter(stem for sentence in sentences for stem in stems(sentence.text))
-    weights = {stem: rarity(holders[stem], len(sentences) + 20) for stem in question.asked if holders[stem]}
-    for sentence in sentences:
-        sentence.covered = _covered(sentence.text, question)
-        matched = sum(weights.get(stem, 3) for stem in sentence.covered) / max(3, sum(weights.values()))
-        own = stems(sentence.text) - {term[:5] for term in question.names}
-        sentence.unusual = sum(sorted((1 / holders[stem] for stem in own if not stem.isdigit()), reverse=True)[:4]) / 4
-        sentence.score = 2.5 * matched + 1.5 * sentence.about + sentence.unusual + _promise(sentence.text, question)
-    named = {each.covered for each in sentences if each.about == 1}
-    if (
-        question.asked
-        and not any(named)
-        and any(each.about < 0 and 2 * len(each.covered) >= len(question.asked) for each in sentences)
-    ):
-        return Sifted([], False, is_absent=True)  # The page has these very words, but only for something else.
-    ours = [
-        each
-        for each in {each.text: each for each in reversed(sentences)}.values()
-        if each.about == 1
-        or (each.about > 0 and not (each.covered and each.covered in named and _news(each.text, question)))
-    ]
-    ours.sort(key=lambda each: (-each.score, each.page, each.place))
-    links = sorted(ours[:20], key=lambda each: (-len(each.covered), " " not in "".join(_news(each.text, question))))[
-        :MOST_WHEN_UNSURE
-    ]
-    fitting = [each for each in ours if _has_kind_wanted(each.text, question)]
-    if fitting and 2 * len(fitting[0].covered) >= len(question.asked):
-        return Sifted([each for each in fitting[:MOST_WHEN_SURE] if each.score >= fitting[0].score - 0.5], True, links)
-    fitting = [each for each in fitting if each.covered or each.about == 1 or (each.about > 0.2 and each.unusual > 0.6)]
-    others = ours if question.wants == "name" and not fitting else [each for each in ours if each.covered][:2]
-    return Sifted(
-        [*fitting[:MOST_WHEN_UNSURE], *(each for each in others if each not in fitting)][:MOST_WHEN_UNSURE],
-        False,
-        links,
-    )
+    if question.subject.name and not any(question.subject.marks.intersection(terms(page)) for page in pages):
+        return Sifted()
+    found, needed = await asyncio.to_thread(_candidates, pages, question)
+    ours = sorted((each for each in found if each.statement.about > OTHER), key=lambda each: -each.score)
+    named = (each.statement for each in ours if each.statement.about == NAMED and question.subject.marks)
+    link = next((each.link for each in named if each.link), "")
+    is_plain = bool(ours and needed and needed <= ours[0].covered and ours[0].fit == 1 and ours[0].score > 0.6)
+    if not is_plain:
+        ours = await _by_meaning(ours, question, needed, meaning)
+    if not ours or _is_said_only_of_others(found, ours[0]):
+        return Sifted(link=link)
+    runner_up = next((each.score for each in ours if ours[0].statement.text not in each.text), 0)
+    return Sifted(_best(ours), is_plain, runner_up, link)
+
+
+def _best(ranked: list[Candidate]) -> list[Candidate]:
+    """The leader, its close rivals, and what has words of the question that those lack."""
+    top, best = ranked[0], list[Candidate]()
+    is_blind = top.nearness is None and top.share < 0.5  # Only the model can tell which of them is meant.
+    for each in ranked[:40]:
+        adds = each.covered.difference(*(other.covered for other in best)) and each.score >= 0.6 * top.score
+        is_rival = each.score >= (0.4 if is_blind else 0.7) * top.score and not top.covered > each.covered
+        is_new = not any(each.statement.text in other.text for other in best)
+        if is_new and (is_rival or adds) and (is_blind or top.score >= FAINT):
+            best.append(each)
+    return best[: MOST_SHOWN + 2 * is_blind]
+
+
+def _is_said_only_of_others(found: list[Candidate], best: Candidate) -> bool:
+    """The page has the question's own words for a lookalike, so it would have them for the subject too."""
+    theirs = max((each.share for each in found if each.statement.about == OTHER and each.fit == 1), default=0)
+    return theirs > 0.9 and best.share < 0.5 and best.score < 2 * SURE
+
+
+async def _by_meaning(
+    ranked: list[Candidate], question: Question, needed: frozenset[str], meaning: Meaning
+) -> list[Candidate]:
+    queue = sorted(ranked, key=_worth_a_look, reverse=True)
+    sizes = accumulate(len(each.statement.text) for each in queue)
+    near = [each for each, size in zip(queue, sizes, strict=True) if size <= MOST_EMBEDDED]
+    own = [each.statement for each in near]
+    texts = [each.text for each in own] + [each.before.text for each in own if each.before and each.refers_back]
+    texts += [each.heading for each in own if _heads_it(each)]
+    left_out = question.subject.left_out_of
+    gist = " ".join(word for word in left_out(question.asking).split() if not stems(word) & (question.asked - needed))
+    values = await meaning.nearness(gist or question.text, list(map(left_out, texts))) if near else None
+    if values is None:
+        return ranked
+    nearness = dict(zip(texts, values, strict=True))
+    for each in near:
+        statement, before = each.statement, each.statement.before
+        each.nearness = max(nearness[statement.text], 0.9 * nearness[statement.heading] if _heads_it(statement) else 0)
+        # The statement before may raise the matter, and leave the fact to this one.
+        if (
+            before
+            and statement.refers_back
+            and _fit(before, question) < 1
+            and 0.9 * nearness[before.text] > each.nearness
+        ):
+            each.nearness, each.leans = 0.9 * nearness[before.text], True
+    return sorted(near, key=lambda each: -each.score)
+
+
+def _worth_a_look(candidate: Candidate) -> float:
+    """Facts tend to be short, and to have figures."""
+    text = candidate.statement.text
+    return candidate.score * (1.3 if re.search(r"\d", text) else 1) / (1 + len(text) / 400)
+
+
+def _heads_it(statement: Statement) -> bool:
+    return statement.opens_section and "(id " not in statement.heading
+
+
+def _candidates(pages: Sequence[str], question: Question) -> tuple[list[Candidate], frozenset[str]]:
+    """Also the words that an answer must have. Those of the title go without saying."""
+    found = statements(pages, question)
+    ours = {each.text: each.stems for each in found if each.about > OTHER}
+    holders = Counter(stem for own in ours.values() for stem in own)
+    needed = question.asked - stems(title_of(pages[0]) if len(pages) == 1 else "") or question.asked
+    asked = question.asked | {stem for stem in question.hints if holders[stem]}
+    weights = {stem: rarity(max(1, holders[stem]), len(found) + 20) * (1 if stem in needed else 0.4) for stem in asked}
+    total, named = sum(weights.values()) or 1, {term[:5] for term in question.subject.terms}
+
+    def candidate(statement: Statement) -> Candidate:
+        before = statement.before if statement.before and statement.before.about > OTHER else None
+        own = asked & (statement.stems | _initials(statement.text))
+        headed = asked & stems(statement.heading) - own
+        earlier = asked & before.stems - own - headed if before else frozenset()
+        lent = 0.0
+        if before and earlier:
+            lent = (0.9 if statement.refers_back else 0.6) * (0.5 if _fit(before, question) == 1 else 1)
+        shares = ((own, 1), (headed, 0.9 if statement.opens_section else 0.5), (earlier, lent))
+        share = sum(weights[stem] * part for some, part in shares for stem in some) / total
+        rarest = sorted(
+            (1 / max(1, holders[stem]) for stem in statement.stems - named if not stem.isdigit()), reverse=True
+        )[:3]
+        unusual = sum(rarest) / len(rarest) if rarest else 1
+        covered = own | headed | (earlier if lent > 0.5 else frozenset())
+        fit = _fit(statement, question) * (0.6 if statement.is_title else 1)
+        return Candidate(statement, covered, share, fit, unusual, leans=bool(earlier))
+
+    return list(map(candidate, found)), needed
+
+
+def _initials(text: str) -> set[str]:
+    """For "AC" and "CEO"."""
+    runs = (name.split() for name in names_in(text) if " " in name)
+    return {"".join(word[0] for word in run if word.isalpha()).lower() for run in runs}
+
+
+def new_names(text: str, question: Question) -> list[str]:
+    """The names in `text` that the question does not have. The key of a "Key: value" line is none."""
+    values = re.sub(r"(?:^|(?<=; ))[^.!?:;]{2,40}: ", "; is ", text) if text.count(" ") < 12 or "; " in text else text
+    known = _CALENDAR.union(terms(question.text), question.subject.terms)
+    return [name for name in names_in(values, question.is_rare, 2) if not known.issuperset(terms(name))]
+
+
+def _fit(statement: Statement, question: Question) -> float:
+    """Whether it states a fact of the kind that is wanted."""
+    text = question.subject.left_out_of(statement.text) if re.search(r"\d", question.subject.name) else statement.text
+    if statement.is_lead_in:
+        return 0.3
+    has_number = bool(_NUMBER.search(text))
+    if question.wants == "year":
+        return 1 if _YEAR.search(text) else 0.75 if has_number or _CALENDAR.intersection(terms(text)) else 0.3
+    if question.wants == "number":
+        return 1 if _NUMBER.search(_YEAR.sub("", text)) else 0.6 if has_number else 0.3
+    names = new_names(text, question)
+    if question.wants == "person":
+        return 1 if any(" " in name for name in names) else 0.8 if names else 0.35
+    if question.wants == "name":
+        return 1 if names else 0.6
+    return 1 if names or has_number else 0.8
 
 
 def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
-    """ "When did the bridge open?", asked of one page, is about the bridge in that page's title."""
-    title = set(terms(without_urls(pages[0].partition("\n")[0]))) if len(pages) == 1 else set()
-    kind = {term for term in title if term[:5] in question.asked or term in question.subject}
-    asked = question.asked - {term[:5] for term in kind}
-    if question.name or not 0 < len(title) < 4 or kind == title or not (asked or question.wants):
+    """With no name in the question, "the bridge" is the one in the title. A rare word in no title is just a word."""
+    subject = question.subject
+    if subject.name:
         return question
-    # A page that is about what its title says keeps naming it.
-    rarest = max(sorted(title - kind), key=len)
-    if not kind and terms(pages[0]).count(rarest) < 4:
+    asked = question.asked | {term[:5] for term in subject.marks}
+    for page in pages:
+        for place, name in enumerate(names_in(title_of(page))):
+            own, left = frozenset(terms(name)), asked - stems(name)
+            marks = frozenset(terms(" ".join(filter(question.is_rare, name.split())))) or own
+            # A page that is about what its title says keeps naming it.
+            is_topic = len(pages) == 1 and (left != asked or (not place and terms(page).count(max(marks, key=len)) > 3))
+            is_name = stems(name) <= asked or any(map(question.is_rare, name.split()))
+            if is_name and len(own) < 4 and (subject.marks & own or is_topic) and (left or question.wants):
+                return replace(question, subject=Subject(name, marks), asked=frozenset(left))
+    if any(subject.is_in(page[:300]) for page in pages) or len(pages) > 1:
         return question
-    asked |= {term[:5] for term in question.subject - title}
-    return replace(question, subject=frozenset(title - kind), names=frozenset(title), asked=asked)
-
-
-def _sentences(page: int, text: str, question: Question) -> Iterator[Sentence]:
-    title, heading, place = text.partition("\n")[0], "", 0
-    is_list = len(_LIST_ITEM.findall(text[:1000])) > 3 or title.startswith("## ")
-    opening = title if is_list else text[:300]
-    page_about = 0.5 if question.is_about(opening) or not question.is_about(text) else 0.0
-    page_about = 0.2 if _names_a_namesake(title, question) else page_about
-    for line in text.splitlines()[0 if title.startswith("## ") or "\n" not in text else 1 :]:
-        if line.startswith("#"):
-            # A citation, or a heading with the question's words, says something. Others only distract.
-            telling = "(id " in line or question.subject.intersection(terms(line)) or question.asked & stems(line)
-            heading = line.lstrip("# ") if telling else ""
-            continue
-        line = line.replace(GAP, "").strip()
-        whole = _LIST_ITEM.match(line) and len(line) < LONGEST_SENTENCE
-        parts: list[str] = []
-        for part in [line] if whole else _SENTENCE.split(line):
-            if parts and len(parts[-1]) < 200 and (parts[-1].endswith("?") or _continues(parts[-1], part, question)):
-                parts[-1] += f" {part}"
-            elif part:
-                parts.append(part[:LONGEST_SENTENCE])
-        for part in parts:
-            place += 1
-            part = re.sub(r"^\d+\. |\s+<?https?://\S+$", "", part) if whole else part
-            if question.subject and question.is_about(part):
-                about = 0.2 if _names_a_namesake(part, question) else 1.0
-            elif _names_a_lookalike(part, question):
-                about = -1.0
-            else:
-                about = page_about or (0.5 if question.is_about(heading) else 0.0)
-            yield Sentence(page, place, heading, part, about)
-
-
-def _continues(before: str, sentence: str, question: Question) -> bool:
-    """ "It opened in 1902" belongs with the sentence that says what "it" is, if either bears on the question."""
-    return bool(_REFERS_BACK.match(sentence) and question.asked & stems(f"{before} {sentence}")) and (
-        bool(question.asked & stems(sentence)) or not _has_kind_wanted(before, question)
-    )
-
-
-def _names_a_lookalike(text: str, question: Question) -> bool:
-    """Another of the subject's kind ("Harl Bridge" for "Orne Bridge"), or a name spelt nearly as its name is."""
-    for name in names_in(text, bool) if question.subject else ():
-        own = set(terms(name))
-        others = [term for term in own - question.names if term[:5] not in question.asked and not term.isdigit()]
-        ending = re.search(r"(?<=[a-z])[A-Z]\w+$", question.name)  # As in "CouchDB".
-        if others and (own & question.names or (ending and name.endswith(ending[0]))):
-            return True
-        if any(SequenceMatcher(None, a, b).ratio() > 0.65 for a in others for b in question.subject if len(a) > 4):
-            return True
-    return False
-
-
-def _names_a_namesake(text: str, question: Question) -> bool:
-    """ "Orne Castle", where the question is about "Orne Bridge"."""
-    kind = question.names - question.subject
-    longer = [own for name in names_in(text, bool) if len(own := set(terms(name))) > 1 and own & question.subject]
-    return bool(kind and longer) and all(own - question.names and not own & kind for own in longer)
-
-
-def _covered(text: str, question: Question) -> frozenset[str]:
-    initials = {
-        "".join(word[0] for word in name.split() if word.isalpha()).lower()
-        for name in names_in(text, lambda word: True)
-    }
-    return question.asked & (stems(text) | initials)
-
-
-def _news(text: str, question: Question) -> list[str]:
-    """The names in `text` that the question does not have."""
-    return [
-        name for name in names_in(f"So {text[:1].lower()}{text[1:]}", bool) if not question.names >= set(terms(name))
-    ]
-
-
-def _has_kind_wanted(text: str, question: Question) -> bool:
-    has_words = bool(question.asked & stems(text))
-    match question.wants:
-        case "year":
-            return bool(_YEAR.search(text) or (has_words and _NUMBER.search(text)))
-        case "number":
-            return bool(_NUMBER.search(text) if has_words else re.search(r"\d", _YEAR.sub("", text)))
-        case "person":
-            return any(has_words or " " in name for name in _news(text, question))
-        case "name":
-            return bool(_news(text, question))
-    return True
-
-
-def _promise(text: str, question: Question) -> float:
-    """A sentence that answers states a fact, of the kind that is wanted."""
-    has_fact = bool(_news(text, question) or _NUMBER.search(text))
-    return 0.4 * has_fact + (0.8 if question.wants and _has_kind_wanted(text, question) else 0)
-
-
-def without_lookalikes(text: str, question: Question) -> str:
-    def is_ours(sentence: str) -> bool:
-        return question.is_about(sentence) or not _names_a_lookalike(sentence, question)
-
-    return "\n".join(" ".join(filter(is_ours, _SENTENCE.split(line))) for line in text.splitlines())
-
-
-def best_quotation(passages: str, query: str) -> tuple[str, str] | None:
-    """A whole sentence that can stand alone, from the library's passages, and its citation."""
-    found = [
-        (sentence, citation)
-        for citation, text in re.findall(r"(?ms)^## ([^\n]+) \(id \d+\)\n(.*?)(?=^## |\Z)", passages)
-        for line in text.splitlines()
-        for sentence in _SENTENCE.split(line)
-        if 8 <= len(sentence.split()) <= 40 and re.fullmatch(r'[A-Z][^"“”]*[.!?]', sentence)
-    ]
-    ranked = rank([sentence for sentence, _ in found], query)
-    return found[ranked[0][0] if ranked else 0] if found else None
+    return replace(question, subject=Subject(), asked=asked)
