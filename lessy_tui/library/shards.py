@@ -7,6 +7,7 @@ grow with the shelf, and a writer closes the client when it moves on to another.
 import heapq
 import threading
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,7 @@ PASSAGES = 8192  # In a shard. Fewer would save a writer memory, but each shard 
 # Chroma adds what it has not yet synced again at each load, which for its default of 1,000 takes 0.3 s a shard.
 # It looks at `ef_search` vectors or as many as are asked for, so its default of 100 would undo asking for a share.
 _SETTINGS: Any = {"hnsw": {"space": "cosine", "sync_threshold": 100, "ef_search": 40}}
+_ASKED_AT_ONCE = 3
 _CLIENTS_LOCK = threading.Lock()  # Chroma's own table of clients is not safe between threads.
 
 Batch = list[tuple[int, Vectors]]
@@ -69,16 +71,16 @@ class Shards:
     def nearest(self, queries: Vectors, count: int) -> list[Nearest]:
         """Each shard gives a little over its share, and is asked for more only if all that it gave was wanted."""
         share = min(count, 2 * count // max(len(self._numbers), 1) + 16)
-        found = {number: self._ask(number, queries, share) for number in sorted(self._numbers)}
+        found = self._ask(self._numbers, queries, share)
 
         def merged() -> list[Nearest]:
             return [heapq.nsmallest(count, chain(*(rows[i] for rows in found.values()))) for i in range(len(queries))]
 
-        if share < count:
-            best = merged()
-            for number, rows in found.items():
-                if any(len(row) == share and row[-1] <= top[-1] for row, top in zip(rows, best, strict=True)):
-                    found[number] = self._ask(number, queries, count)
+        def may_have_more(rows: list[Nearest]) -> bool:
+            return any(len(row) == share < count and row[-1] <= top[-1] for row, top in zip(rows, best, strict=True))
+
+        best = merged()
+        found |= self._ask({number for number, rows in found.items() if may_have_more(rows)}, queries, count)
         return merged()
 
     def upsert(self, number: int, batch: Batch) -> None:
@@ -104,13 +106,16 @@ class Shards:
             with _CLIENTS_LOCK:
                 client.close()
 
-    def _ask(self, number: int, queries: Vectors, count: int) -> list[Nearest]:
-        with explained(self._place):
-            found: Any = self._collection(number).query(queries, n_results=count, include=["distances"])
-        return [
-            [(distance, int(window.partition(".")[0])) for distance, window in zip(distances, ids, strict=True)]
-            for distances, ids in zip(found["distances"], found["ids"], strict=True)
-        ]
+    def _ask(self, numbers: set[int], queries: Vectors, count: int) -> dict[int, list[Nearest]]:
+        def ask(collection: "Collection") -> list[Nearest]:
+            found: Any = collection.query(queries, n_results=count, include=["distances"])
+            return [
+                [(distance, int(window.partition(".")[0])) for distance, window in zip(distances, ids, strict=True)]
+                for distances, ids in zip(found["distances"], found["ids"], strict=True)
+            ]
+
+        with explained(self._place), ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
+            return dict(zip(numbers, pool.map(ask, [self._collection(number) for number in numbers]), strict=True))
 
     def _to_write(self, number: int) -> "Collection":
         if self._written not in (None, number) and isinstance(self._place, Path):
