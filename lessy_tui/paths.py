@@ -32,6 +32,10 @@ def bundled_dir(name: str) -> Path:
     return shipped if shipped.is_dir() else package.parent / name
 
 
+def is_bundled(file: Path) -> bool:
+    return file.parent.name in ("modules", "themes") and file.parent == bundled_dir(file.parent.name)
+
+
 def private_dir(path: Path) -> Path:
     """Create `path`, readable by its owner only."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)

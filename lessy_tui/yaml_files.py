@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import yaml
-from charset_normalizer import from_bytes
 from pydantic import BaseModel
 
 from lessy_tui.errors import LessyError
+from lessy_tui.paths import is_bundled
+from lessy_tui.text import decode, with_newlines
 from lessy_tui.yaml_values import Misfit, Place, fit
 
 M = TypeVar("M", bound=BaseModel)
@@ -22,13 +23,10 @@ MAX_VALUES = 200_000  # With aliases expanded, as is the next.
 MAX_CHARACTERS = 10_000_000
 SUFFIXES = (".yaml", ".yml")
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Editors indent with tabs, and text copied from a web page with no-break spaces.
 _ODD_SPACE = re.compile(r"^([ \t\xa0-]*\w+:)\xa0", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^[ -]*[\t\xa0][ \t\xa0]*", re.MULTILINE)
-# YAML would take the colour for a comment.
-_BARE_ACCENT = re.compile(r"^((?:- |  )?accent:[ \t]+)(#[0-9a-f]{3,8})(?!\S)", re.MULTILINE | re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```", re.DOTALL)  # As copied from a chat.
 
 
@@ -102,7 +100,6 @@ def _compose(written: str) -> tuple[str, list[yaml.Node]]:
     """The text, indented with spaces if YAML refuses it as written, and its documents."""
     problems = []
     written = _ODD_SPACE.sub(r"\1 ", written) if "\xa0" in written else written
-    written = _BARE_ACCENT.sub(r'\1"\2"', written)
     if fenced := _FENCED.fullmatch(written.rstrip()):
         written = fenced[1] + fenced[2]
     for width in (0, 2, 4, 8) if _ODD_INDENT.search(written) else (0,):
@@ -129,13 +126,11 @@ def read_text(path: Path) -> str:
         raise FileProblem(path, None, f"{error.strerror}.") from error
     if len(data) > MAX_BYTES:
         raise FileProblem(path, None, f"The file is over the limit of {MAX_BYTES // 1_000_000} MB.")
-    # With a sample of one character the first encoding that fits wins. Weighing more takes "é♠" for cp1252.
-    decoded = from_bytes(
-        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if decoded is None:
-        raise FileProblem(path, None, "This is not a text file. Save it as UTF-8.")
-    return re.sub(r"\r+\n?", "\n", str(decoded))
+    try:
+        # Lessy's own files are UTF-8, so a start with no others is spared the 70 ms that detection takes to load.
+        return with_newlines(data.decode()) if is_bundled(path) else decode(data, modern=True)
+    except (LessyError, UnicodeDecodeError):
+        raise FileProblem(path, None, "This is not text, or has control characters. Save it as UTF-8.") from None
 
 
 class YamlFile:

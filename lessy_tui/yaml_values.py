@@ -17,7 +17,7 @@ M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
 
 _WORD_LIST = re.compile(r"[\w.:*-]+(?:\s*,\s*[\w.:*-]+)+,?")
-_COLOUR = re.compile(r"\s*(#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8}))(?:\s+#.*)?\s*")
+_COLOUR = re.compile(r"\s*(#[0-9a-fA-F]{3,8})(?:\s+#.*)?\s*")
 _SHAPES = {
     "model_type": "should be `key: value` lines",
     "dict_type": "should be `key: value` lines",

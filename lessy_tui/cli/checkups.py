@@ -20,6 +20,7 @@ from lessy_tui.library.shelf import open_shelf
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import Tone
+from lessy_tui.text import counted
 from lessy_tui.tools.download import Policy, StatusError, download
 from lessy_tui.tools.registry import Registry
 from lessy_tui.tools.search_engines import searxng
@@ -159,7 +160,7 @@ async def _collection(config: Config, name: str) -> Findings:
         books, unfinished = len(shelf.books()), shelf.unfinished()
     async with open_embedder(config) as embedder:
         await embedder.check(name)
-    yield Finding("library", f"{name}: {books} {'book' if books == 1 else 'books'}")
+    yield Finding("library", f"{name}: {counted(books, 'book')}")
     if unfinished:
         yield Finding(
             "library", f"{name}: {len(unfinished)} not finished. Run `lessy library add` on them again.", "warning"

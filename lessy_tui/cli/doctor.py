@@ -15,6 +15,7 @@ from lessy_tui.cli.styles import toned
 from lessy_tui.config_file import config_path, load_config
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.trace import Tone
+from lessy_tui.text import counted
 
 _MARKS: dict[Tone, str] = {"success": "ok", "muted": "-", "warning": "warn", "error": "FAIL"}
 
@@ -39,7 +40,7 @@ def command() -> None:
             _show(Finding("start", str(error), "error"))
             sys.exit(1)
         failed = asyncio.run(_show_all(checkups.everything(config)))
-    click.echo(f"\n{failed} {'check' if failed == 1 else 'checks'} failed." if failed else "\nLessy is ready.")
+    click.echo(f"\n{counted(failed, 'check')} failed." if failed else "\nLessy is ready.")
     sys.exit(1 if failed else 0)
 
 

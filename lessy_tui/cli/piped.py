@@ -3,6 +3,7 @@
 import sys
 
 from lessy_tui.errors import LessyError
+from lessy_tui.text import decode
 
 
 def piped_text(limit: int) -> str:
@@ -10,8 +11,4 @@ def piped_text(limit: int) -> str:
     data = sys.stdin.buffer.read(4 * limit + 1)
     if len(data) > 4 * limit:
         raise LessyError(f"The piped input is over the limit of {limit:,} characters.")
-    if not data:
-        return ""
-    from lessy_tui.library.read import decode
-
-    return decode(data)
+    return decode(data, "The piped input is not text. To send a PDF or an image, name it as @FILE.") if data else ""

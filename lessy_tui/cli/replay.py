@@ -23,7 +23,8 @@ from lessy_tui.sessions.calls import group_calls, index_of
 from lessy_tui.sessions.inspection import reply_blocks
 from lessy_tui.sessions.session import Session
 from lessy_tui.sessions.store import Store
-from lessy_tui.sessions.trace import counted, duration, short_digest
+from lessy_tui.sessions.trace import duration, short_digest
+from lessy_tui.text import counted
 
 
 @click.command("replay")

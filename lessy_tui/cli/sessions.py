@@ -16,7 +16,8 @@ from lessy_tui.sessions.inspection import PAGES, Inspection
 from lessy_tui.sessions.listing import age, name, with_branches
 from lessy_tui.sessions.session import Session
 from lessy_tui.sessions.store import Store, Summary
-from lessy_tui.sessions.trace import counted, trace_row
+from lessy_tui.sessions.trace import trace_row
+from lessy_tui.text import counted
 
 _FORMAT_NAMES = {name: name for name in FORMATS} | {"markdown": "md", "htm": "html"}
 _SHOWN_ON_A_TERMINAL = 30

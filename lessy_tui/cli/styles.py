@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lessy_tui.sessions.trace import Tone
-from lessy_tui.text import printable, well_formed
+from lessy_tui.text import printable
 
 _STYLES: dict[Tone, dict[str, Any]] = {
     "muted": {"dim": True},
@@ -19,5 +19,5 @@ _STYLES: dict[Tone, dict[str, Any]] = {
 
 def toned(text: str, tone: Tone = "normal") -> str:
     """Safe to print. `click.echo` drops the colour when its output is piped."""
-    text = well_formed(printable(text))
+    text = printable(text)
     return text if tone == "normal" or os.environ.get("NO_COLOR") else click.style(text, **_STYLES[tone])

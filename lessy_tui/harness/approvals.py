@@ -9,7 +9,9 @@ from lessy_tui.config import Config
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.harness.tool import Approval, AskUser
 from lessy_tui.paths import data_dir, private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.text import one_line
+from lessy_tui.yaml_files import read_text
 
 _HOLD_UNTIL_EXIT = ("search", "folder", "module")
 _LOCAL_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".arpa")
@@ -28,7 +30,10 @@ class Approvals:
         if approval.key is None:
             return False
         line = _line(approval)
-        return line in self._until_exit or (self._file.exists() and line in self._file.read_text("utf-8").splitlines())
+        return line in self._until_exit or line in self._granted()
+
+    def _granted(self) -> list[str]:
+        return read_text(self._file).splitlines() if self._file.exists() else []
 
     async def check(self, approval: Approval) -> bool:
         async with self._one_at_a_time:
@@ -44,8 +49,7 @@ class Approvals:
     def grant(self, approval: Approval) -> None:
         if approval.key is not None and not self.holds(approval):
             private_dir(self._file.parent)
-            with self._file.open("a", encoding="utf-8") as file:
-                file.write(_line(approval) + "\n")
+            replace_file(self._file, "\n".join([*self._granted(), _line(approval), ""]).encode())
 
 
 def _line(approval: Approval) -> str:

@@ -15,10 +15,6 @@ SMALLEST_RESULT = 48
 ROUND_ALLOWANCE = 40  # For the reminder and the template's marks around a result.
 
 
-class TooLarge(LessyError):
-    pass
-
-
 @dataclass
 class Counted:
     request: Request
@@ -130,16 +126,16 @@ class Budget:
                 if count(result.seen) > size:
                     self._squeezed[result.seq] = passages.select(result.seen, job.request, size, count).text
 
-    def refusal(self, over: int) -> TooLarge:
+    def refusal(self, over: int) -> LessyError:
         job, user = self.job, self.job.turn.user
         size = sum(map(job.model.counter.count, [user.text, *(file.text for file in user.attachments)]))
         window = f"the {job.model.window:,}-token window of {job.model.name}"
         if size <= over or job.turn.rounds:
-            return TooLarge(
+            return LessyError(
                 f"The persona, manual, tools, pins and tool calls of {job.module.name} are {over:,} "
                 f"tokens over {window}. Shorten them, unpin messages, or raise num_ctx."
             )
-        return TooLarge(
+        return LessyError(
             f"The message is about {size:,} tokens, and {window} has room for {size - over:,} beside the manual and "
             "the reply. Shorten it, raise num_ctx, or put the text in the library or in a module's `sources`."
         )

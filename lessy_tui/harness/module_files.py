@@ -12,7 +12,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.modules import Entry, Module
 from lessy_tui.model_options import tidy_options
 from lessy_tui.suggest import fold
-from lessy_tui.text import one_line, well_formed
+from lessy_tui.text import one_line
 from lessy_tui.yaml_files import FileProblem, YamlFile
 
 FindTool = Callable[[str], str]
@@ -24,7 +24,7 @@ _TAKEN_KEYS = {"f1", "ctrl+c", "ctrl+h", "ctrl+i", "ctrl+j", "ctrl+m", "alt+ente
 
 
 def _name(written: str) -> str:
-    return unicodedata.normalize("NFC", one_line(well_formed(written), 80))
+    return unicodedata.normalize("NFC", one_line(written, 80))
 
 
 def _key(written: str) -> str:

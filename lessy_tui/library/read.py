@@ -5,21 +5,13 @@ from pathlib import PurePath
 
 from lessy_tui.errors import LessyError
 from lessy_tui.library.document import MAX_TEXT_BYTES, PAGE_TURN, Document, Reading, tidy
+from lessy_tui.text import decode
 
 _MARKDOWN = (".md", ".markdown")
 _HTML = (".html", ".htm", ".xhtml")
 _PACKED = (".pdf", ".epub", ".docx")
 SUFFIXES = (".txt", ".text", ".rst", *_MARKDOWN, *_HTML, *_PACKED)
 _UNKNOWN = "It is not a kind of file that Lessy reads: text, Markdown, HTML, EPUB, DOCX or PDF."
-
-
-def decode(data: bytes) -> str:
-    import chardet
-
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise LessyError(_UNKNOWN)
-    return data.decode(encoding, "replace")
 
 
 def plain_text(data: bytes, name: str) -> str:
@@ -55,7 +47,7 @@ def _read_format(data: bytes, suffix: str, reading: Reading) -> Document:
     if len(data) > MAX_TEXT_BYTES:
         raise LessyError(f"It has more than {MAX_TEXT_BYTES // 1024**2} MB of text, which is the limit.")
 
-    text = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    text = decode(data, _UNKNOWN).replace("\0", "")
     if suffix in _MARKDOWN or suffix in _HTML or re.match(r"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype )?html", text):
         from lessy_tui.library.formats import markup
 

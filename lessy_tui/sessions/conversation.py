@@ -10,7 +10,7 @@ from lessy_tui.harness.events import Answer, Error, Event, ModelCall, Notice, To
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.trace import trace_row
-from lessy_tui.text import one_line, printable, well_formed
+from lessy_tui.text import one_line, printable
 
 
 class Entry(NamedTuple):
@@ -50,13 +50,13 @@ def message_entry(event: Event, reveal: bool = False) -> Entry | None:
     match event:
         case User(kind="typed" | "query"):
             speaker = "You" if event.kind == "typed" else f"Opening message for {event.module}"
-            attached = [_clean(one_line(f"Attached: {attachment.name}")) for attachment in event.attachments]
-            return Entry("user", _clean(one_line(speaker)), _clean(masked(event, reveal).text), attached)
+            attached = [printable(one_line(f"Attached: {attachment.name}")) for attachment in event.attachments]
+            return Entry("user", printable(one_line(speaker)), printable(masked(event, reveal).text), attached)
         case Answer():
-            notes = [*map(_clean, footnotes(event))]
-            return Entry("answer", _clean(one_line(event.module)), _clean(masked(event, reveal).text), notes)
+            notes = [*map(printable, footnotes(event))]
+            return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).text), notes)
         case ModelCall(preamble=preamble) if preamble.strip():
-            return Entry("answer", _clean(one_line(event.module)), _clean(masked(event, reveal).preamble))
+            return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).preamble))
     return None
 
 
@@ -65,9 +65,9 @@ def _note(event: Event, reveal: bool) -> str:
         case ToolCall(verdict="ok" | "repaired") | ToolResult(ok=False):
             return str(trace_row(event, reveal))
         case Error():
-            return _clean(one_line(f"Error: {masked(event, reveal).message}", 1000))
+            return printable(one_line(f"Error: {masked(event, reveal).message}", 1000))
         case Notice():
-            return _clean(one_line(masked(event, reveal).message, 1000))
+            return printable(one_line(masked(event, reveal).message, 1000))
     return ""
 
 
@@ -95,7 +95,3 @@ def _join(first: Answer, rest: Answer) -> Answer:
 
 def _starts_turn(event: Event) -> bool:
     return isinstance(event, User) and event.kind != "continue"
-
-
-def _clean(text: str) -> str:
-    return well_formed(printable(text))

@@ -12,8 +12,8 @@ from lessy_tui.sessions.calls import Call
 from lessy_tui.sessions.delta import shared_run
 from lessy_tui.sessions.masking import mask_within, masked
 from lessy_tui.sessions.session import Readable
-from lessy_tui.sessions.trace import Tone, counted, duration, sections, short_digest, trace_row
-from lessy_tui.text import one_line
+from lessy_tui.sessions.trace import Tone, duration, sections, short_digest, trace_row
+from lessy_tui.text import counted, one_line
 
 PAGES = ("overview", "prompt", "reply", "tools", "diff", "request")
 

@@ -20,7 +20,7 @@ def index_message(connection: sqlite3.Connection, place: int, message: User | An
 
 
 def query_words(query: str) -> list[str]:
-    words = (word.strip("\"'“”‘’.,;:!?()") or word for word in one_line(well_formed(query), 1000).split())
+    words = (word.strip("\"'“”‘’.,;:!?()") or word for word in one_line(query, 1000).split())
     return list(dict.fromkeys(words))[:_MAX_WORDS]
 
 

@@ -16,7 +16,7 @@ from lessy_tui.sessions.schema import seq_of
 from lessy_tui.sessions.search import first_within, fold, places_with, query_words, snippet
 from lessy_tui.sessions.session import Session, read_events, read_excerpt
 from lessy_tui.sessions.writer import SessionWriter, as_title, failure_file
-from lessy_tui.text import one_line, well_formed
+from lessy_tui.text import one_line
 
 _WITH_CONTENT = "sessions LEFT JOIN drafts ON session = number WHERE (turns > 0 OR text IS NOT NULL)"
 _SUMMARY = "number, substr(text, 1, 2000), id, title, module, turns, updated, parent, branch"
@@ -151,7 +151,7 @@ def _find(connection: sqlite3.Connection, session_id: str | None) -> tuple[int, 
         if not rows:
             raise LessyError("There is no session yet. Start one with `lessy`.")
     else:
-        prefix = one_line(well_formed(session_id), 60).lower()
+        prefix = one_line(session_id, 60).lower()
         query = "SELECT number, id FROM sessions WHERE id >= ? AND id < ? LIMIT 5"
         rows = connection.execute(query, (prefix, prefix + "~")).fetchall()
         if not rows or not prefix:

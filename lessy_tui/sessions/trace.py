@@ -21,7 +21,7 @@ from lessy_tui.harness.events import (
     Usage,
 )
 from lessy_tui.sessions.masking import HIDDEN, masked
-from lessy_tui.text import one_line, well_formed
+from lessy_tui.text import counted, one_line
 
 Tone = Literal["normal", "muted", "accent", "success", "warning", "error"]
 
@@ -123,13 +123,9 @@ def short_digest(digest: str) -> str:
     return digest.removeprefix("sha256:")[:12]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _arguments(arguments: dict[str, Any]) -> str:
     return " ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
 
 
 def _line(text: str) -> str:
-    return well_formed(one_line(text, _DETAIL_LENGTH))
+    return one_line(text, _DETAIL_LENGTH)

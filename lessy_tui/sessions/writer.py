@@ -203,7 +203,7 @@ def failure_file(folder: Path, session_id: str) -> Path:
 
 
 def as_title(text: str) -> str:
-    return well_formed(one_line(mask_cards(text[:2000].lstrip()), _TITLE_LENGTH))
+    return one_line(mask_cards(text[:2000].lstrip()), _TITLE_LENGTH)
 
 
 def _label(event: Event) -> str:

@@ -1,10 +1,10 @@
 """A file that the user named, as text."""
 
-import re
 from pathlib import Path
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.read import decode, plain_text
+from lessy_tui.library.read import plain_text
+from lessy_tui.text import decode
 
 PACKED = (b"%PDF-", b"PK\x03\x04")
 """How PDF, DOCX and EPUB files begin."""
@@ -30,4 +30,4 @@ def as_text(data: bytes, name: str) -> str:
     text = decode(data)
     if "\0" in text:
         raise LessyError("It is not a text file.")
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return text

@@ -12,7 +12,7 @@ from lessy_tui.config import Config
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.tool import Approval, Tool, ToolContext, ToolError, ToolOutput
 from lessy_tui.suggest import did_you_mean, same_name
-from lessy_tui.text import one_line, printable, well_formed
+from lessy_tui.text import one_line, printable
 from lessy_tui.tools.define import plain_schema
 from lessy_tui.tools.mcp_connection import Connection
 
@@ -90,7 +90,7 @@ def _tool(connection: Connection, remote: "types.Tool", bare: bool) -> Tool:
             message = f'{one_line(full_name)} was not run: it needs approval. Choose "always" in the app to give it.'
             raise ToolError(message, "The user did not approve this call.")
         result = await connection.call(remote.name, arguments)
-        text = well_formed(printable(connection.without_keys(_text(result))))
+        text = printable(connection.without_keys(_text(result)))
         if result.is_error:
             raise ToolError(f"{one_line(full_name)} failed: {text}", one_line(text, 160))
         return ToolOutput(text)

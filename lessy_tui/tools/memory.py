@@ -9,7 +9,7 @@ from lessy_tui.harness.events import Event
 from lessy_tui.harness.facts import add_fact, facts_path, read_facts
 from lessy_tui.harness.history import History
 from lessy_tui.harness.tool import Approval, ToolContext, ToolError, ToolOutput
-from lessy_tui.text import one_line, printable, well_formed
+from lessy_tui.text import one_line, printable
 from lessy_tui.tools.define import tool
 
 MAX_FACT_LENGTH = 500
@@ -23,7 +23,7 @@ async def remember(
     scope: Annotated[Literal["persona", "module"], "persona (default): every module knows it"] = "persona",
 ) -> ToolOutput:
     """Keep a lasting fact for later sessions."""
-    fact = " ".join(printable(well_formed(mask_cards(fact))).replace("<!--", "").split())
+    fact = " ".join(printable(mask_cards(fact)).replace("<!--", "").split())
     if not 0 < len(fact) <= MAX_FACT_LENGTH:
         problem = f"A fact takes 1 to {MAX_FACT_LENGTH} characters, so nothing was remembered."
         raise ToolError(problem, problem)

@@ -53,7 +53,7 @@ async def list_files(ctx: ToolContext, path: str = ".", glob: Annotated[str, "Su
     """List the files of the project, or of one of its folders."""
     from lessy_tui.tools.project_search import listing
 
-    return well_formed(printable(await asyncio.to_thread(listing, await _approved_folder(ctx), path, glob)))
+    return printable(await asyncio.to_thread(listing, await _approved_folder(ctx), path, glob))
 
 
 @tool()
@@ -67,4 +67,4 @@ async def grep_files(
     from lessy_tui.tools.project_search import matches
 
     folder = await _approved_folder(ctx)
-    return well_formed(printable(await asyncio.to_thread(matches, folder, well_formed(pattern), path, glob)))
+    return printable(await asyncio.to_thread(matches, folder, well_formed(pattern), path, glob))

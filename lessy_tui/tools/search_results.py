@@ -9,7 +9,7 @@ from lessy_tui.harness.passages import GAP, select
 from lessy_tui.harness.queries import search_query
 from lessy_tui.harness.tool import Lead, ToolOutput
 from lessy_tui.harness.words import rarity, terms
-from lessy_tui.text import one_line, well_formed
+from lessy_tui.text import one_line, printable, well_formed
 from lessy_tui.tools.search_engines import Found, Hit
 
 MAX_WORDS, MAX_CHARACTERS = 16, 160
@@ -22,11 +22,11 @@ _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|span|mark|br|p)\b[^<>]{0,100}>")
 
 def short_query(text: str) -> str:
     """A query as it is. Of a whole message, the key words of its last question, or else of its first line."""
-    # To SearXNG, a word that starts with `!` picks an engine or redirects to another site.
-    text = re.sub(r"(?<!\S)!+(?=\w)", "", text).strip()
+    # To SearXNG, a word that starts with `!` picks an engine, and any with `!!` can redirect to another site.
+    text = re.sub(r"(?<!\S)(?:!!+|!(?=\w))", "", printable(text)).strip()
     if len(text.split()) <= MAX_WORDS and len(text) <= MAX_CHARACTERS and text.count("\n") < 2:
-        return well_formed(one_line(text))
-    return well_formed(one_line(search_query(text)))
+        return one_line(text)
+    return one_line(search_query(text))
 
 
 def results_output(found: Found, query: str, wanted: int | None) -> ToolOutput:
@@ -46,7 +46,7 @@ def results_output(found: Found, query: str, wanted: int | None) -> ToolOutput:
 
 
 def _clean(text: str, limit: int) -> str:
-    return well_formed(one_line(html.unescape(_EMPHASIS.sub("", text)), limit))
+    return one_line(html.unescape(_EMPHASIS.sub("", text)), limit)
 
 
 def _distinct(hits: list[Hit]) -> list[Hit]:

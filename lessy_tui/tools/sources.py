@@ -33,10 +33,10 @@ def _text_of(path: Path, wanted: str) -> str:
     from lessy_tui.tools.download import MAX_BYTES, Download
     from lessy_tui.tools.file_text import as_text, file_bytes
 
-    data = file_bytes(path, MAX_BYTES)
+    text = as_text(file_bytes(path, MAX_BYTES), path.name)
     if path.suffix.lower() not in _PAGES_AND_FEEDS:
-        return as_text(data, path.name)
+        return text
     from lessy_tui.tools.web_pages import to_page
 
     media_type = "text/html" if "htm" in path.suffix.lower() else ""
-    return to_page(Download(path.absolute().as_uri(), data, media_type, None), wanted).text
+    return to_page(Download(path.absolute().as_uri(), text.encode(), media_type, "utf-8"), wanted).text

@@ -16,7 +16,7 @@ from lessy_tui.harness.links import with_scheme
 from lessy_tui.harness.tool import Approval, ToolContext, ToolError, ToolOutput
 from lessy_tui.library.document import PAGE_TURN, Reading
 from lessy_tui.library.read import read
-from lessy_tui.text import one_line, printable, well_formed
+from lessy_tui.text import one_line, printable, with_newlines
 from lessy_tui.tools import feed_text, html_text
 from lessy_tui.tools.download import Download, Policy, download, web_address
 from lessy_tui.tools.file_text import PACKED
@@ -38,9 +38,9 @@ class Page:
     feed_links: list[str] = field(default_factory=list)
 
     def output(self) -> ToolOutput:
-        title = well_formed(one_line(self.title, 150))
+        title = one_line(self.title, 150)
         heading = f"{title} <{self.url}>" if len(self.url) <= _LONGEST_SHOWN_URL else title
-        return ToolOutput(f"{heading}\n{well_formed(printable(self.text))}", sources=[Source(title, self.url)])
+        return ToolOutput(f"{heading}\n{printable(self.text)}", sources=[Source(title, self.url)])
 
 
 async def approved_url(ctx: ToolContext, url: str) -> str:
@@ -104,7 +104,7 @@ def to_page(fetched: Download, wanted: str, limit: int | None = None, reading: R
         title, body = html_text.page_text(text, url, wanted)
         empty = "This page has no text. It may need JavaScript, which is not run."
         return Page(url, title or name, body or empty, feed_links=html_text.feed_links(text[:200_000], url))
-    return Page(url, name, re.sub(r"\r\n?", "\n", text).strip("\n") or "This page is empty.")
+    return Page(url, name, with_newlines(text).strip("\n") or "This page is empty.")
 
 
 def _decoded(fetched: Download) -> str:

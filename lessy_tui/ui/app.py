@@ -22,7 +22,7 @@ from lessy_tui.harness.modules import Entry
 from lessy_tui.harness.tool import Approval, Choice
 from lessy_tui.runtime import build_orchestrator
 from lessy_tui.sessions.store import Store
-from lessy_tui.text import printable, well_formed
+from lessy_tui.text import printable
 from lessy_tui.ui import slash
 from lessy_tui.ui.actions.navigation import open_row
 from lessy_tui.ui.commands import COMMANDS
@@ -154,7 +154,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        text = printable(well_formed(message[:LONGEST_NOTICE]))
+        text = printable(message[:LONGEST_NOTICE])
         seconds = timeout or (3 if severity == "information" else 5) + len(text) / 40
         super().notify(text, title=printable(title), severity=severity, timeout=seconds, markup=False)
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lessy_tui.sessions.trace import Tone
-from lessy_tui.text import printable, well_formed
+from lessy_tui.text import printable
 from lessy_tui.ui.lines import MUTED, Line, Lines
 
 TONE_STYLES: dict[Tone, str] = {
@@ -127,5 +127,5 @@ class Pager(Lines):
 
 @lru_cache(maxsize=512)
 def _wrapped(line: str, width: int) -> list[str]:
-    text = well_formed(printable(line)).expandtabs(4)
+    text = printable(line).expandtabs(4)
     return [row.plain for row in Text(text).wrap(_console, width)] or [""]

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.widgets import TextArea
 
-from lessy_tui.text import printable, well_formed
+from lessy_tui.text import printable, with_newlines
 from lessy_tui.ui.completion import CompletionList
 from lessy_tui.ui.keys import typed_character
 
@@ -16,7 +16,7 @@ EDITING_ACTIONS = {binding.key: binding.action for binding in Binding.make_bindi
 
 def typed_text(text: str) -> str:
     """Terminals paste a line break as a carriage return."""
-    return printable(well_formed(text).replace("\r\n", "\n").replace("\r", "\n"))
+    return printable(with_newlines(text))
 
 
 class PromptBox(TextArea, inherit_bindings=False):

@@ -1,6 +1,5 @@
 """Themes: YAML files of colours, bundled or in the user's config folder."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +14,9 @@ from lessy_tui.config import Settings
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import bundled_dir, config_dir
 from lessy_tui.suggest import did_you_mean, fold, same_name
-from lessy_tui.yaml_files import Stamp, YamlFile, files_in, load_yaml, read_text, stamp
+from lessy_tui.yaml_files import Stamp, files_in, load_yaml, stamp
 
 DEFAULT_THEME = "lessy"
-UNQUOTED_HEX = re.compile(r"(?m)^(\w+:[ \t]+)(#[0-9a-fA-F]{3,8})(?!\S)")
 
 
 def _as_hex(colour: str) -> str:
@@ -62,9 +60,7 @@ def theme_path(name: str) -> Path:
 
 def read_theme(path: Path) -> Theme:
     """Colours that the file leaves out are those of the bundled dark or light theme."""
-    # YAML would take an unquoted #rrggbb for a comment, and the colour would silently be the default.
-    file = YamlFile(path, UNQUOTED_HEX.sub(r'\1"\2"', read_text(path)))
-    written = file.read(file.only_document(), ThemeFile)[0]
+    written = load_yaml(path, ThemeFile)
     base_path = bundled_dir("themes") / f"{DEFAULT_THEME if written.dark else 'light'}.yaml"
     base = written if path == base_path else load_yaml(base_path, ThemeFile)
     colours = base.model_dump() | written.model_dump(exclude_none=True)

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from lessy_tui.cli.main import main
 from tests.support.scripted import Reply
 
-HEAVY = {"chromadb", "trafilatura", "mcp", "ddgs", "feedparser", "numpy", "rattler", "huggingface_hub"}
+HEAVY = {"chardet", "chromadb", "trafilatura", "mcp", "ddgs", "feedparser", "numpy", "rattler", "huggingface_hub"}
 SCREENS = {"inspector", "session_browser", "library_screen", "model_picker", "help_screen", "approval"}
 FIRST_TURN = """
 import asyncio, sys

@@ -75,6 +75,7 @@ def test_a_pasted_message_is_cut_to_its_question():
     )
     assert short_query(message) == "tall old Velmora lighthouse"
     assert short_query('!!g "the who" site:a.test') == 'g "the who" site:a.test'
+    assert short_query("!!.net !\x01!g a != b") == ".net g a != b"
 
 
 @pytest.mark.skipif(not shutil.which("searx-run"), reason="needs searx, as Debian packages it")

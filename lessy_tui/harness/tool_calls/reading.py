@@ -57,7 +57,7 @@ def _native(call: Any, offered: Offered) -> list[Draft]:
 
 def _check(draft: Draft, offered: Offered, repairs: list[str]) -> ReadCall:
     spec, raw = offered.find(draft.name), well_formed(draft.raw)
-    name = spec.name if spec else well_formed(one_line(draft.name, 80))
+    name = spec.name if spec else one_line(draft.name, 80)
     try:
         if draft.problem:
             raise LessyError(f"The call cannot be read: {draft.problem}.")

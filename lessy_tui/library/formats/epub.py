@@ -9,7 +9,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.library.document import Block, Document, tidy, within_tag_limit
 from lessy_tui.library.formats.archive import Archive
 from lessy_tui.library.formats.markup import blocks_of, parse, without_licence
-from lessy_tui.library.read import decode
+from lessy_tui.text import decode
 
 _PUBLISHER_PAGES = {"titlepage", "halftitlepage", "imprint", "colophon", "copyright-page", "toc", "cover"}
 
@@ -33,8 +33,7 @@ def read_epub(archive: Archive) -> Document:
     labels = _labels(archive, package_path, list(items.values()))
     blocks: list[Block] = []
     for path in spine:
-        data = within_tag_limit(archive.read(path))
-        page = parse(decode(data) if data else "")
+        page = parse(decode(within_tag_limit(archive.read(path)), f"Its part {path} is not text."))
         kinds = {kind for part in page.iterfind("body/*") for kind in part.get("epub:type", "").split()}
         if not kinds or not kinds <= _PUBLISHER_PAGES:
             chapter = blocks_of(page)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import private_dir
+from lessy_tui.saving import replace_file
 from lessy_tui.text import one_line
 
 HOW_TO_GET = (
@@ -37,7 +38,6 @@ def recognise(image: bytes, dpi: int, language: str, saved: Path) -> str:
         raise LessyError(f"Tesseract lacks the language `{language}`. `tesseract --list-langs` shows those it has.")
     if result.returncode:
         raise LessyError(f"Tesseract failed: {one_line(complaint)}")
-    unfinished = private_dir(saved.parent) / f"{saved.name}.{os.getpid()}"
-    unfinished.write_bytes(result.stdout)
-    unfinished.replace(saved)
+    private_dir(saved.parent)
+    replace_file(saved, result.stdout)
     return result.stdout.decode(errors="replace")

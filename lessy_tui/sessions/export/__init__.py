@@ -13,7 +13,7 @@ from lessy_tui.sessions.export.document import Document
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.session import Readable
-from lessy_tui.text import one_line, well_formed
+from lessy_tui.text import one_line
 
 __all__ = ["FORMATS", "FileExists", "export", "footnotes", "render"]
 
@@ -84,4 +84,4 @@ def _document(session: Readable, answer: Answer | None, reveal: bool, title: str
     models = dict.fromkeys(event.model for event in session.events if isinstance(event, ModelRequest))
     date = time.strftime("%Y-%m-%d", time.localtime(session.events[0].at))
     opening = next((one_line(entry.text, 80) for entry in entries if entry.text), "Lessy session")
-    return Document(title or opening, well_formed(one_line(" · ".join([date, *models]))), entries, standalone=False)
+    return Document(title or opening, one_line(" · ".join([date, *models])), entries, standalone=False)

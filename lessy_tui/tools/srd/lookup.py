@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from lessy_tui.harness.events import Source
 from lessy_tui.harness.tool import ToolError, ToolOutput
-from lessy_tui.text import one_line, printable, well_formed
+from lessy_tui.text import one_line, printable
 from lessy_tui.tools.srd import names
 from lessy_tui.tools.srd.api import UNAVAILABLE, Listed, Srd
 from lessy_tui.tools.srd.blocks import describe
@@ -156,7 +156,7 @@ async def _whole(srd: Srd, collection: str | None) -> ToolOutput:
 def _list(title: str, entries: list[Listed]) -> ToolOutput:
     listed = "; ".join(entry.name for entry in entries)
     advice = "\nLook one up by name for its details." if entries else "None."
-    return ToolOutput(well_formed(printable(f"{title} ({len(entries)}):\n{listed}{advice}")))
+    return ToolOutput(printable(f"{title} ({len(entries)}):\n{listed}{advice}"))
 
 
 async def _entries(srd: Srd, shown: list[Listed], others: list[Listed]) -> ToolOutput:
@@ -165,4 +165,4 @@ async def _entries(srd: Srd, shown: list[Listed], others: list[Listed]) -> ToolO
     if others:
         text += "\nSee also: " + "; ".join(f"{entry.name} ({entry.collection})" for entry in others[:8])
     sources = [Source(f"{entry.name} (SRD)", srd.address(entry)) for entry in shown]
-    return ToolOutput(well_formed(printable(text)), sources=sources)
+    return ToolOutput(printable(text), sources=sources)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lessy_tui.harness.cards import CardGate, mask_cards
 from lessy_tui.harness.events import Answer, Attachment, Delta, Source, ToolCall, User
-from lessy_tui.text import one_line, printable
+from lessy_tui.text import counted, one_line, printable
 from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Mark, Marked, Plain
 from lessy_tui.ui.transcript.document import Document, whole_document
 from lessy_tui.ui.transcript.lines import FOLD, Roles, Span, phrase_pattern
@@ -128,7 +128,7 @@ class Message(Entry):
 
 def _described(attachment: Attachment) -> str:
     count = len(attachment.text.splitlines())
-    return f"{one_line(attachment.name)} · " + ("image" if attachment.image else f"{count:,} line{'s' * (count != 1)}")
+    return f"{one_line(attachment.name)} · " + ("image" if attachment.image else counted(count, "line"))
 
 
 class ModuleEntry(Entry):
@@ -210,8 +210,7 @@ class Reply(ModuleEntry):
         return blocks + body + self._footer(self.event, options)
 
     def _gist(self, unfolded: bool) -> str:
-        count = len(self._thinking.split())
-        return f"{count:,} word{'s' * (count != 1)}"
+        return counted(len(self._thinking.split()), "word")
 
     def _footer(self, answer: Answer, options: Options) -> list[Block]:
         notes: list[Block] = []
