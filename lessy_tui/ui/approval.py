@@ -33,7 +33,8 @@ class ApprovalDialog(Dialog[Choice]):
 
     def __init__(self, approval: Approval, keep_typing: Callable[[str], None]) -> None:
         """Text that is typed meanwhile goes to `keep_typing`."""
-        super().__init__("Your approval is needed", "↓↑ choose · enter confirm · esc refuse")
+        hints = {"approval.down approval.up": "choose", "approval.answer": "confirm", "dialog.close": "refuse"}
+        super().__init__("Your approval is needed", hints)
         self._approval, self._keep_typing = approval, keep_typing
         labels: dict[Choice, str] = {"no": "No", "once": "Yes, this time", "always": "Yes, always"}
         self._choices = [choice for choice in labels if choice != "always" or approval.key is not None]

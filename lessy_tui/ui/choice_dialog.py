@@ -59,7 +59,7 @@ class ChoiceDialog(Dialog[T]):
     def __init__(
         self, title: str, items: Sequence[Item[T]], start: int = 0, preview: Callable[[T], object] | None = None
     ) -> None:
-        super().__init__(title, "type to filter · ↓↑ move · enter choose")
+        super().__init__(title, {"type": "to filter", "choice.down choice.up": "move", "choice.choose": "choose"})
         self._heading, self._all, self._preview, self._typed = title, items, preview, ""
         self._list = _Items(items)
         self._list.cursor, self._list.top = start, max(0, start - VISIBLE_ROWS + 1)

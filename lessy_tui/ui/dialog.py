@@ -3,26 +3,23 @@
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding, BindingsMap, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from lessy_tui.text import one_line, printable
+from lessy_tui.ui.keys import joined_labels, key_label
 
 T = TypeVar("T")
+Hints = dict[str, str]
+"""What each key does. A key that users can change is given as its binding's id, or as two ids with a space between."""
 
 
 def plain(text: str, style: str = "") -> Content:
     """Text for any widget, title or option, which is then never read as markup or as terminal escapes."""
     return Content.styled(printable(text), style).expand_tabs(4)
-
-
-def key_hints(hints: str) -> Content:
-    """Style a line such as `enter open · esc close`, where each part starts with its key."""
-    parts = (hint.partition(" ") for hint in hints.split(" · ") if hint)
-    return Content("  ").join(Content.assemble((key, "bold $accent"), (f" {does}", "dim")) for key, _, does in parts)
 
 
 class Dialog(ModalScreen[T | None]):
@@ -43,13 +40,13 @@ class Dialog(ModalScreen[T | None]):
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", id="dialog.close")]
 
-    def __init__(self, title: str, hints: str = "", *, large: bool = False) -> None:
-        """`hints` reads `enter open · ctrl+d delete`. A large dialog fills most of the screen."""
+    def __init__(self, title: str, hints: Hints | None = None, *, large: bool = False) -> None:
+        """A large dialog fills most of the screen."""
         super().__init__(classes="-large" if large else None)
         self._frame = Vertical(id="frame")
-        self._hints = Static(id="hints")
+        self._hint_line = Static(id="hints")
+        self._hints = hints or {}
         self.set_title(title)
-        self.set_hints(hints)
 
     def body(self) -> ComposeResult:
         yield from ()
@@ -57,15 +54,30 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         with self._frame:
             yield from self.body()
-            yield self._hints
+            yield self._hint_line
 
     def set_title(self, title: str) -> None:
         self._frame.border_title = plain(one_line(title))
 
-    def set_hints(self, hints: str) -> None:
-        self._hints.update(key_hints(hints if "esc " in hints else f"{hints} · esc close"))
+    def key_for(self, *binding_ids: str) -> str:
+        """The key that each binding has now, as it is shown. Empty if the user has left them none."""
+        # Not `active_bindings`, which leaves out the keys that a focused field passes on.
+        bindings = BindingsMap([*self.BINDINGS, *Dialog.BINDINGS])
+        bindings.apply_keymap(self.app._keymap)
+        keys = {binding.id: key for key, binding in reversed(list(bindings)) if key != "none"}
+        return joined_labels([key_label(keys[name]) for name in binding_ids if name in keys])
+
+    def set_hints(self, hints: Hints) -> None:
+        self._hints = hints
+        parts = [
+            Content.assemble((key, "bold $accent"), (f" {does}", "dim"))
+            for name, does in (hints | {"dialog.close": hints.get("dialog.close", "close")}).items()
+            if (key := self.key_for(*name.split()) if "." in name else name)
+        ]
+        self._hint_line.update(Content("  ").join(parts))
 
     def on_mount(self) -> None:
+        self.set_hints(self._hints)
         for field in self.query(Input):
             field.cursor_blink = False  # An idle Lessy writes nothing to the terminal.
 
@@ -82,7 +94,7 @@ class Confirm(Dialog[bool]):
     ]
 
     def __init__(self, question: str, detail: str = "") -> None:
-        super().__init__("Confirm", "y yes · n no · esc cancel")
+        super().__init__("Confirm", {"confirm.yes": "yes", "confirm.no": "no", "dialog.close": "cancel"})
         self._question, self._detail = question, detail
 
     def body(self) -> ComposeResult:
@@ -98,7 +110,7 @@ class AskText(Dialog[str]):
     """Dismisses with one line of text."""
 
     def __init__(self, question: str, value: str = "") -> None:
-        super().__init__(question, "enter accept · esc cancel")
+        super().__init__(question, {"enter": "accept", "dialog.close": "cancel"})
         self._value = printable(value)
 
     def body(self) -> ComposeResult:

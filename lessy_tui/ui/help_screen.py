@@ -12,7 +12,7 @@ from lessy_tui.ui.keys import Keymap, key_label
 
 INTRODUCTION = (
     "Type / for a command, or @ to attach a file. Each module's key stands beside it in the switcher. "
-    "Tab moves to the chat, where single letters act on the message under the cursor. "
+    "{tab} moves to the chat, where single letters act on the message under the cursor. "
     "To change a key, put the command's name under `keys` in config.yaml."
 )
 
@@ -24,11 +24,11 @@ class HelpScreen(Dialog[None]):
     """
 
     def __init__(self, keymap: Keymap) -> None:
-        super().__init__("Help", "↓↑ scroll", large=True)
+        super().__init__("Help", {"↓↑": "scroll"}, large=True)
         self._keymap = keymap
 
     def body(self) -> ComposeResult:
-        lines = [Content(INTRODUCTION)]
+        lines = [Content(INTRODUCTION.format(tab=(self._keymap.key_of("tab") or "A click").capitalize()))]
         for group, commands in groupby(self._keymap.commands, lambda command: command.group):
             lines += [Content(), Content.styled(group, "bold $primary")]
             for command in commands:

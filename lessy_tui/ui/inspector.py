@@ -15,23 +15,30 @@ from lessy_tui.ui.dialog import AskText, Dialog
 from lessy_tui.ui.lines import MUTED, Line, Lines
 from lessy_tui.ui.pager import Pager
 
-_HINTS = "tab part · ←→ call · / find · n next · c copy · r reveal"
+_HINTS = {
+    "inspector.next_part": "part",
+    "inspector.previous_call inspector.next_call": "call",
+    "inspector.find": "find",
+    "inspector.find_next": "next",
+    "inspector.copy": "copy",
+    "inspector.reveal": "reveal",
+}
 _FIRST_PAGE = {ModelCall: "reply", ToolCall: "tools", ToolResult: "tools"}
 
 
 class PageTabs(Lines):
     DEFAULT_CSS = "PageTabs { height: 2; }"
 
-    LABELS = tuple(f" {number} {name.capitalize()} " for number, name in enumerate(PAGES, 1))
+    labels: tuple[str, ...] = PAGES
     current = 0
 
     def draw(self, width: int, height: int) -> list[Line]:
         styles = ["bold reverse $accent" if index == self.current else MUTED for index in range(len(PAGES))]
-        return [list(zip(self.LABELS, styles, strict=True))]
+        return [list(zip(self.labels, styles, strict=True))]
 
     async def on_click(self, event: events.Click) -> None:
         right = 0
-        for index, label in enumerate(self.LABELS):
+        for index, label in enumerate(self.labels):
             right += len(label)
             if event.x < right:
                 await self.run_action(f"screen.page({index})")
@@ -73,6 +80,7 @@ class InspectorScreen(Dialog[None]):
         yield self._pager
 
     def on_mount(self) -> None:
+        self._tabs.labels = tuple(f" {self.key_for(f'inspector.{name}')} {name.capitalize()} " for name in PAGES)
         self._show()
 
     def action_page(self, index: int) -> None:
@@ -126,7 +134,8 @@ class InspectorScreen(Dialog[None]):
     def _show(self) -> None:
         self._take_in_new_events()
         index = index_of(self._calls, self._seq)
-        inspection = Inspection(self._session, self._calls[index], reveal=self._reveal, reveal_hint="Press r to look.")
+        hint = f"Press {key} to look." if (key := self.key_for("inspector.reveal")) else ""
+        inspection = Inspection(self._session, self._calls[index], reveal=self._reveal, reveal_hint=hint)
         try:
             self._blocks = inspection.page(PAGES[self._tabs.current])
         except LessyError as error:

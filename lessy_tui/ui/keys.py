@@ -25,7 +25,8 @@ PUNCTUATION = {"comma": ",", "space": " "} | {
 }
 SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown", "control": "ctrl"}
 LOOKALIKES = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
-LABELS = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
+ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+LABELS = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"} | ARROWS
 DIALOG_MODULES = (
     "dialog",
     "text_dialog",
@@ -65,6 +66,13 @@ def typed_character(key: events.Key) -> str:
 def key_label(key: str) -> str:
     *modifiers, base = key.split("+")
     return "+".join([*modifiers, PUNCTUATION.get(base, "").strip() or LABELS.get(base, base)])
+
+
+def joined_labels(labels: Sequence[str]) -> str:
+    """`j/k`, but `shift+↑↓` for arrows."""
+    if len({label[:-1] for label in labels}) == 1 and all(label[-1] in ARROWS.values() for label in labels):
+        return labels[0][:-1] + "".join(label[-1] for label in labels)
+    return "/".join(labels)
 
 
 def dialog_bindings() -> dict[str, Binding]:

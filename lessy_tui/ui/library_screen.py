@@ -78,9 +78,12 @@ class LibraryScreen(Dialog[None]):
 
     def _draw_status(self) -> None:
         self._status.update(status_lines(self._work, self._note))
-        keys = ["enter search or open", "ctrl+x stop" if self._work.progress else "ctrl+n add", "ctrl+d remove"]
-        keys += ["tab collection"] * bool(set(collection_names()) - {self._collection})
-        self.set_hints(" · ".join(keys + ["esc back"] * bool(self._book or self._searched)))
+        hints = {"enter": "search or open"}
+        hints |= {"library.stop": "stop"} if self._work.progress else {"library.add": "add"}
+        hints["library.remove"] = "remove"
+        if set(collection_names()) - {self._collection}:
+            hints["library.collection"] = "collection"
+        self.set_hints(hints | {"dialog.close": "back" if self._book or self._searched else "close"})
 
     def _show(self, rows: list[Book] | list[Passage], lines: list[Content], note: str) -> None:
         where = self._book.title if self._book else self._collection

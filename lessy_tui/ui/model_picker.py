@@ -20,7 +20,7 @@ from lessy_tui.ui.dialog import Dialog, plain
 
 BAR_WIDTH = 30
 REDRAW_SECONDS = 0.2
-HINTS = "↑↓ move · enter choose"
+HINTS = {"models.up models.down": "move", "enter": "choose"}
 
 
 class ModelPicker(Dialog[str]):
@@ -106,7 +106,7 @@ class ModelPicker(Dialog[str]):
     @work(exclusive=True)
     async def _pull(self, name: str) -> None:
         self._filter.disabled = self._list.disabled = True
-        self.set_hints("esc stop (a later pull resumes)")
+        self.set_hints({"dialog.close": "stop (a later pull resumes)"})
         status, drawn = "", 0.0
         try:
             async with connected(self._backend) as server:

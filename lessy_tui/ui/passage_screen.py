@@ -30,7 +30,8 @@ class PassageScreen(Dialog[None]):
     ]
 
     def __init__(self, config: Config, ref: str) -> None:
-        super().__init__("Passage", "←→ read on · ↑↓ scroll · c copy", large=True)
+        hints = {"passage.previous passage.next": "read on", "↑↓": "scroll", "passage.copy": "copy"}
+        super().__init__("Passage", hints, large=True)
         self._ref, self._step = ref, 0
         self._passage: Passage | None = None
         self._about = Static(id="about")

@@ -16,7 +16,8 @@ from lessy_tui.sessions.conversation import message_entry
 from lessy_tui.sessions.listing import age, name, with_branches
 from lessy_tui.sessions.search import query_words
 from lessy_tui.sessions.store import Store, Summary
-from lessy_tui.sessions.trace import Tone, counted
+from lessy_tui.sessions.trace import Tone
+from lessy_tui.text import counted
 from lessy_tui.ui.dialog import AskText, Confirm, Dialog
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread
 from lessy_tui.ui.pager import Pager
@@ -87,7 +88,8 @@ class SessionBrowser(Dialog[str]):
     ]
 
     def __init__(self, store: Store, current_id: str) -> None:
-        super().__init__("Sessions", "enter open · ctrl+r rename · ctrl+d delete · shift+↑↓ preview", large=True)
+        hints = {"enter": "open", "sessions.rename": "rename", "sessions.delete": "delete"}
+        super().__init__("Sessions", hints | {"sessions.preview_up sessions.preview_down": "preview"}, large=True)
         self._store = store
         self._search = Input(placeholder="Search titles, messages and answers")
         self._rows, self._preview = SessionRows(current_id), Pager()

@@ -22,7 +22,7 @@ class TextDialog(Dialog[str]):
     ]
 
     def __init__(self, title: str, about: str, text: str, accept: str) -> None:
-        super().__init__(title, f"enter {accept} · ctrl+j new line · esc cancel")
+        super().__init__(title, {"text.accept": accept, "text.newline": "new line", "dialog.close": "cancel"})
         self._about = about
         self._editor = TextArea(printable(text), highlight_cursor_line=False)
         self._editor.cursor_blink = False

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 
 from lessy_tui.harness.catalog import KEYS
 from lessy_tui.harness.events import User
+from lessy_tui.ui import dialog
 from lessy_tui.ui.commands import COMMANDS
 from lessy_tui.ui.keys import Keymap, dialog_bindings, parse_key
 
@@ -65,6 +67,35 @@ async def test_remapped_keys_work_and_show_in_the_hints(sit, write):
         seat.type("two")
         seat.press("ctrl+s", "f2")
         await seat.sees("Writing")
+        await seat.sees("q close")
         seat.press("q")
         await seat.closed_dialog()
         await seat.until(lambda: [message.text for message in seat.events(User)] == ["one\ntwo"])
+
+
+async def test_a_dialog_shows_the_keys_that_it_has_now(sit, write, ollama):
+    keys = {
+        "sessions.delete": "ctrl+k",
+        "sessions.rename": "none",
+        "sessions.preview_up": "alt+u",
+        "inspector.reply": "x",
+        "inspector.copy": "n",
+    }
+    write("config.yaml", json.dumps({"keys": keys}))
+    ollama.script("Hello there.")
+    async with sit() as seat:
+        seat.enter("Hi")
+        await seat.sees("Hello there.")
+        seat.press("ctrl+s")
+        await seat.sees("enter open  ctrl+k delete  alt+u/shift+↓ preview  esc close")
+        seat.press("escape")
+        await seat.closed_dialog()
+        seat.press("f12")
+        await seat.sees("2 Prompt  x Reply")
+        await seat.sees("←→ call  / find  n copy  r reveal")
+
+
+def test_hints_name_only_bindings_that_exist():
+    sources = "".join(path.read_text(encoding="utf-8") for path in Path(dialog.__file__).parent.glob("*.py"))
+    named = {name for ids in re.findall(r'"((?: ?[a-z]+\.[a-z_]+)+)": ', sources) for name in ids.split()}
+    assert len(named) > 20 and named <= dialog_bindings().keys()
