@@ -7,7 +7,17 @@ from lessy_tui.harness.backend import Message, ToolSpec
 # Gemma 4's renderer leaves out parameters of these names, so it is shown others.
 GEMMA_ALIASES = {name: f"{name}_value" for name in ("type", "description", "properties", "required", "nullable")}
 _REAL_NAMES = {alias: name for name, alias in GEMMA_ALIASES.items()}
-_LIMITS = {"minimum": "at least", "maximum": "at most", "pattern": "matching"}
+_LIMITS = {
+    "minimum": "at least {}",
+    "maximum": "at most {}",
+    "exclusiveMinimum": "over {}",
+    "exclusiveMaximum": "under {}",
+    "maxLength": "at most {} characters",
+    "minItems": "at least {} items",
+    "maxItems": "at most {} items",
+    "pattern": "matching {}",
+    "format": "as {}",
+}
 
 
 def message_json(message: Message, gemma: bool) -> dict[str, Any]:
@@ -65,9 +75,11 @@ def _property(schema: Any, gemma: bool) -> dict[str, Any]:
         result["anyOf"] = [_property(choice, gemma) for choice in choices]
     if "properties" in schema:
         result["properties"] = {name: _property(inner, gemma) for name, inner in schema["properties"].items()}
-    notes = [f"{words} {schema[key]}" for key, words in _LIMITS.items() if key in schema]
+    notes = [words.format(schema[key]) for key, words in _LIMITS.items() if key in schema]
     if gemma and "enum" in result and result.get("type") != "string":
         notes.append(f"one of {', '.join(map(str, result['enum']))}")
+    if gemma and (unseen := [name for name in result.get("properties", ()) if name in GEMMA_ALIASES]):
+        notes.append(f"also takes {', '.join(unseen)}")
     if notes:
         result["description"] = f"{result.get('description', '')} ({', '.join(notes)})".lstrip()
     return result

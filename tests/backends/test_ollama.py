@@ -6,6 +6,7 @@ import pytest
 
 from lessy_tui.backends import connection
 from lessy_tui.backends.connect import connected
+from lessy_tui.backends.ollama_format import tool_json
 from lessy_tui.backends.server import ModelMissing, ServerDown
 from lessy_tui.config import BackendConfig
 from lessy_tui.harness.backend import (
@@ -206,3 +207,13 @@ async def test_only_a_spill_is_warned_of(ollama, server, share, warns):
     assert await server.placement(MODEL) is None
     await server.load(asking())
     assert ("30% of the model" in (await server.placement(MODEL)).warning) is warns
+
+
+def test_what_ollama_or_gemma_would_drop_from_a_schema_is_said_in_words():
+    properties = {
+        "day": {"type": "string", "format": "date", "maxLength": 10},
+        "task": {"type": "object", "properties": {"title": {}, "description": {}}},
+    }
+    shown = tool_json(ToolSpec("plan", "", {"properties": properties}), gemma=True)["function"]["parameters"]
+    assert shown["properties"]["day"] == {"type": "string", "description": "(at most 10 characters, as date)"}
+    assert shown["properties"]["task"]["description"] == "(also takes description)"
