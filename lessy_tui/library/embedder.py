@@ -13,6 +13,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.harness.backend import ContextOverflow
 from lessy_tui.library import vectors
 from lessy_tui.library.chunk import windows
+from lessy_tui.library.database import is_read_only
 from lessy_tui.library.prompts import for_passage, for_query
 from lessy_tui.library.shelf import on_shelf
 from lessy_tui.library.vectors import Maker, Vectors, unit
@@ -79,7 +80,7 @@ class Embedder:
         sample = await on_shelf(collection, vectors.sample, maker.id)
         if sample and not await self.reproduces(*sample):
             return False
-        if digest:
+        if digest and not is_read_only(collection):
             await on_shelf(collection, vectors.record_maker, maker.id, maker.model, digest)
         return True
 

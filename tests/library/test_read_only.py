@@ -57,7 +57,6 @@ def test_a_library_of_format_1_is_searched_with_no_chroma(command, home):
         assert command("search", "thimble", "--json")[0]["source"] == "orchard.txt"
 
 
-@pytest.mark.xfail(reason="a search stores the embedder's new digest")
 def test_it_is_searched_with_an_embedder_that_was_pulled_again(filled, command, home, ollama):
     ollama.models[EMBEDDER].digest = "f" * 64
     with read_only(home / "data"):
