@@ -138,3 +138,18 @@ def test_sentences_end_at_stops_and_lines_but_not_at_abbreviations():
         "End",
     ]
     assert sentences(f"{' '.join(parts[:-1])}\nEnd") == parts
+
+
+@pytest.mark.parametrize(
+    ("place", "item"), [("top story", "A"), ("second item", "B"), ("3rd post", "C"), ("last entry", "D")]
+)
+async def test_an_item_is_picked_by_its_place(place, item):
+    found = await sifted(f"What is the {place} about?", "News\n1. A\n2. B\n3. C\n4. D")
+    assert [each.text for each in found.best] == [item]
+
+
+async def test_other_items_of_a_feed_stay_out_even_if_they_have_the_questions_words():
+    feed = "News\n1. Harl fair — 31 people came.\n2. Orne fair — A crowd of 17."
+    assert [each.text for each in (await sifted("How many people came to Orne?", feed)).best] == [
+        "Orne fair — A crowd of 17."
+    ]

@@ -11,7 +11,7 @@ from lessy_tui.harness.guided import grounding
 from lessy_tui.harness.guided.calling import AskModel
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.research import Research
-from lessy_tui.harness.guided.sifting import FAINT
+from lessy_tui.harness.guided.sifting import PLAUSIBLE, SURE
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
 from lessy_tui.harness.links import find_urls
@@ -74,27 +74,30 @@ class Answering:
 
     def _checked(self, ruling: Ruling, rules: str) -> Ruling:
         """An answer that its sources do not bear out gives way to their own words, or to saying that there are none."""
-        job, sifted, reply = self.job, self.research.sifted, ruling.text
+        job, sifted, question, reply = self.job, self.research.sifted, self.research.question, ruling.text
         evidence = "\n".join(result.seen for result in job.turn.results if result.ok)
-        given = " ".join([job.request, evidence, rules, context.PERSONA, job.module.system_prompt])
-        asked, wants = f"{job.request} {self.research.question.subject.name}", self.research.question.wants
-        used = [each for each in sifted.best if grounding.adds_to(asked, reply, each.text, wants)]
+        asked = f"{job.request} {question.subject.name}"
+        made_up = grounding.invented(
+            reply, evidence, " ".join([asked, rules, context.PERSONA, job.module.system_prompt])
+        )
         declines = grounding.declines(reply) and not grounding.declines(evidence)
-        is_sure = sifted.is_sure and not self.research.shows_a_passage
-        if is_sure and sifted.is_by_meaning and wants not in ("year", "number"):
-            is_sure = not grounding.relabels(reply, sifted.best[0].text)
-        if made_up := grounding.invented(reply, given):
-            fault = f"no source has {', '.join(made_up[:3])}"
-        elif is_sure and (declines or not used):
-            fault = "it left out what the source says"
-        elif not (is_sure or declines or self.research.shows_a_passage):
-            fault = "no source says so outright" if sifted.best else "no source was found for it"
-        else:
+        used = [each for each in sifted.best if grounding.adds_to(asked, reply, each.text, question.wants)]
+        used = [each for each in used if each.fit > 0.5 and not declines]
+        # With none of the question's words, a count needs what it counts, unless a count is surely what is wanted.
+        is_lenient = sifted.is_in_its_words or (sifted.is_sure and question.wants in ("year", "number"))
+        is_borne_out = any(
+            each.score >= PLAUSIBLE and (is_lenient or not grounding.relabels(reply, each.text)) for each in used
+        )
+        closest = used or [each for each in sifted.best if each.score >= SURE]
+        if not made_up and (is_borne_out or self.research.shows_a_passage or (declines and not closest)):
             return ruling
+        if made_up:
+            fault = f"no source has {', '.join(made_up[:3])}"
+        else:
+            fault = "it left out what the source says" if closest and not used else "no source says so"
         job.session.store(Notice(f"Lessy set the model's reply aside, since {fault}."))
-        if is_sure:
+        if sifted.is_in_its_words and not self.research.shows_a_passage:
             return Ruling("answer", context.QUOTED.format(sifted.best[0].text))
-        closest = used or [each for each in sifted.best if each.score >= FAINT]
         return Ruling("answer", context.CLOSEST.format(closest[0].text) if closest else context.NOT_FOUND)
 
 

@@ -34,8 +34,8 @@ ASKS = _cue(
     r"|curious|forg[eo]t|remember|please)\b"
 )
 NARRATES = _cue(
-    r"^\W*(?:(?:when|while|as) [^,?]+, )?(?:then )?(?:i|we) (?![^?]*\?|.*\b(?:know|learn|find out|wonder|forg[eo]t"
-    r"|remember|recall|curious|please|tell me|like|(?:need|want)(?:ed)? (?!to\b)|looking for))"
+    r"^\W*(?:(?:when|while|as) [^,?]+, )?(?:then )?(?:i|we|my|our) (?![^?]*\?|.*\b(?:know|learn|find out"
+    r"|wonder|forg[eo]t|remember|recall|curious|please|tell me|like|(?:need|want)(?:ed|s)? (?!to\b)|looking for))"
 )
 """The user's move in a game, or their news: "I search the room"."""
 TELLS = _cue(r"\b(?:i|i['’]m|me|us|we|my|our|you|your|is|are|was|were|has|have|had)\b")
@@ -64,8 +64,9 @@ WANTS = {
         r"|\b(?:(?<!last )(?<!this )(?<!per )(?<!\ba )year|date)\b"
     ),
     "number": _cue(
-        r"\bhow (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast)\b|\b(?:numbers?|height"
-        r"|length|width|weight|altitude|elevation|depth|size|speed|distance|temperature|price|cost|population|limit"
+        r"\bhow (?!(?:do|does|did|is|are|was|were|can|could|would|should|will|has|have|to|the|an?|i|it|come)\b)\w+"
+        r"|\b(?:numbers?|height"
+        r"|length|width|weight|altitude|elevation|depth|speed|distance|temperature|price|cost|population|limit"
         r"|sum|amount|figure|capacity|(?-i:[a-z]*count))\b"
     ),
     "person": _cue(r"(?:^\W*|[.:,;] |\b(?:out|me|know|asked|by|to|and|say|says|wonder) )whom?\b"),
@@ -83,3 +84,10 @@ EVERY_TIME = _cue(r"\b(?:always|never|every|each|all|from (?:now|here) on|answer
 """A standing order that holds whatever the request is about."""
 ORDERS = _cue(r"\w+ (?:the (?:\w+ ){1,3}(?:of|for|in)|.*\w['’]s) ")
 """An order for a fact, whatever its verb: "Determine the height of"."""
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
+_ITEM = "(?:item|story|headline|post|entry|article)"
+PLACE = _cue(
+    rf"\b(?:(?P<word>{'|'.join(ORDINALS)}|last|top|latest|newest)|(?P<n>[1-9]\d*)(?:st|nd|rd|th)) {_ITEM}\b"
+    rf"(?! (?:on|about) \w)|\b{_ITEM} (?:number |#)?(?P<m>[1-9]\d?)\b"
+)
+"""An item of a list, picked by where it stands."""

@@ -7,6 +7,7 @@ from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.question import Question, read_question
 from lessy_tui.harness.guided.sifting import Candidate, new_names
 
+WEAKEST_LINK = 0.22  # The least score of a statement whose name is looked up.
 _WORD = r"(?!(?:the|a|an) )[\w-]+"
 _LATER = r"\b(?:their|his|her|they|he|she|him|them|that (?!is|was)[a-z]+|this person)\b"
 _DESCRIPTIONS = (
@@ -28,9 +29,10 @@ class Detour:
         """The rest of the question, about the name in `link`. None if there is no rest, or `link` speaks of it."""
         found = new_names(link.statement.text, self.first)
         names = [name for name in found if not self.first.subject.is_in(name)]
-        if not names or link.fit < 1:
+        name = max(names, key=lambda name: " " in name, default="")
+        is_a_fair_guess = link.nearness is None and " " in name  # With no embedder to tell that a boss is a chief.
+        if not name or not (link.score >= WEAKEST_LINK or is_a_fair_guess):
             return None
-        name = max(names, key=lambda name: " " in name)
         tail = [word for word in self.tail if not stems(word) & link.statement.stems]
         rest = read_question(" ".join([self.opening, name, *tail, self.closing]), self.first.is_rare)
         asked = rest.asked - stems(name)

@@ -8,6 +8,11 @@ from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.words import terms, words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_DECLINES = re.compile(
+    r"(?:\bnot|n['’]t|\bcannot|\bunable to|\bno) (?:\w+ ){0,2}"
+    r"(?:find|found|say|know|mention|provide|specif|state|information)",
+    re.IGNORECASE,
+)
 
 
 def _numbers(text: str) -> set[str]:
@@ -15,13 +20,13 @@ def _numbers(text: str) -> set[str]:
     return spelled | set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", without_urls(text))))
 
 
-def invented(answer: str, given: str) -> list[str]:
-    """The numbers and names in `answer` that `given` does not have."""
-    known, answer = stems(given), re.sub(r"(?m)^\s*\d+[.)] ", "", answer)  # The marks of a list are no claims.
-    names = [
-        name for name in names_in(_NUMBER.sub(".", answer), lambda word: False) if len(name) > 3 and stems(name) - known
-    ]
-    return [*sorted(_numbers(answer) - _numbers(given)), *names]
+def invented(answer: str, evidence: str, said: str) -> list[str]:
+    """The numbers and names in `answer` that neither text has. A name may not be pieced together from two lines."""
+    answer = re.sub(r"(?m)^\s*\d+[.)] ", "", answer)  # The marks of a list are no claims.
+    known = [stems(said) | stems(line) for line in evidence.split("\n")]
+    names = names_in(_NUMBER.sub(".", answer), lambda word: False)
+    strange = [name for name in names if len(name) > 3 and all(stems(name) - line for line in known)]
+    return [*sorted(_numbers(answer) - _numbers(f"{evidence} {said}")), *strange]
 
 
 def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
@@ -37,12 +42,12 @@ def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
 
 
 def declines(answer: str) -> bool:
-    return bool(
-        re.search(r"(?i)(?:\bnot|n['’]t|\bcannot|\bunable to) (?:\w+ ){0,2}(?:find|found|say|know|mention)", answer)
-    )
+    return bool(_DECLINES.search(answer))
 
 
 def relabels(answer: str, evidence: str) -> bool:
     """Whether `answer` takes a count without what it counts: "port 80" from "80 connections"."""
-    counts = re.findall(r"(\d[\d,.]*) ((?:[a-z]+ )?[a-z]{3,}s)\b", evidence)
+    counts = re.findall(
+        rf"(\d[\d,.]*|\b(?:{'|'.join(NUMBER_WORDS)})) ((?:[a-z]+ )?(?:[a-z]{{3,}}s|people))\b", evidence
+    )
     return any(_numbers(number) & _numbers(answer) and not stems(counted) & stems(answer) for number, counted in counts)

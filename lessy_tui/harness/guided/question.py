@@ -89,7 +89,7 @@ def _could_be_subject(name: str) -> bool:
 
 
 def _asks(sentence: str, has_topic: bool) -> bool:
-    if cues.NARRATES.search(sentence):
+    if cues.NARRATES.search(sentence) or re.fullmatch(r"\w+:", sentence):
         return False
     if cues.ASKS.search(sentence) or cues.WANTS_LOOKUP.search(sentence):
         return True

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
+from lessy_tui.harness.guided import cues
 from lessy_tui.harness.guided.meaning import Meaning
 from lessy_tui.harness.guided.names import NAMED, OTHER, Subject, names_in, stems
 from lessy_tui.harness.guided.question import Question
 from lessy_tui.harness.guided.statements import Statement, statements, title_of
+from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.words import rarity, terms
 
-SURE, FAINT = 0.28, 0.16  # Scores. Between them a statement is near the question, but may not answer it.
-MOST_SHOWN = 4
+PLAUSIBLE, SURE = 0.17, 0.28  # Scores at which a statement may bear an answer out, and is taken to have one.
+IN_ITS_WORDS = 0.6  # The share of a question's words that makes a match more than one of meaning.
+MOST_WHEN_SURE, MOST_WHEN_UNSURE = 3, 6
 MOST_EMBEDDED = 12_000  # Characters, so that a long page takes no longer than a short one.
 _NUMBER = re.compile(
     r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh"
@@ -42,8 +45,11 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        match = 0.9 * self.share if self.nearness is None else 0.3 * self.share + 1.3 * self.nearness
-        return (match + 0.14) * (0.4 + 0.6 * self.unusual) * self.fit * self.statement.about
+        by_words, by_meaning = (
+            (0.9 * self.share, 0) if self.nearness is None else (0.3 * self.share, 1.3 * self.nearness)
+        )
+        match = by_words * (0.7 + 0.3 * self.unusual) + (by_meaning + 0.14) * (0.4 + 0.6 * self.unusual)
+        return match * self.fit * self.statement.about
 
     @property
     def parts(self) -> list[Statement]:
@@ -52,7 +58,10 @@ class Candidate:
 
     @property
     def text(self) -> str:
-        return " ".join(part.text for part in self.parts)
+        """With its heading, if that is a date or a version."""
+        heading = self.statement.heading
+        opening = [f"{heading}:"] if re.search(r"\d", heading) and "(id " not in heading else []
+        return " ".join([*opening, *(part.text for part in self.parts)])
 
 
 @dataclass
@@ -67,13 +76,15 @@ class Sifted:
         return self.best[0].score if self.best else 0
 
     @property
-    def is_by_meaning(self) -> bool:
-        """The best has few of the question's words."""
-        return not self.best or self.best[0].share < 0.5
+    def is_in_its_words(self) -> bool:
+        """The best is sure, and not by its meaning alone."""
+        return self.is_sure and self.best[0].share >= IN_ITS_WORDS
 
     @property
     def is_sure(self) -> bool:
-        return self.score - 0.3 * self.runner_up >= SURE
+        """A leader by meaning alone must also stand clear of the rest."""
+        is_clear = self.runner_up < 0.8 * self.score or any(each.share >= IN_ITS_WORDS for each in self.best[:1])
+        return is_clear and self.score - 0.3 * self.runner_up >= SURE
 
 
 def shown(candidates: Sequence[Candidate], title: str, question: Question) -> str:
@@ -81,7 +92,7 @@ def shown(candidates: Sequence[Candidate], title: str, question: Question) -> st
     lines = [title]
     for candidate in candidates:
         heading = candidate.statement.heading
-        if "(id " in heading or stems(heading) & stems(question.text) or heading.endswith("?"):
+        if re.search(r"\d|\?$", heading) or stems(heading) & stems(question.text):
             lines.append(heading)
         lines += [part.text for part in candidate.parts]
     return "\n".join(filter(None, dict.fromkeys(lines))) if candidates else ""
@@ -91,6 +102,8 @@ async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Si
     question = _with_subject_of(pages, question)
     if question.subject.name and not any(question.subject.marks.intersection(terms(page)) for page in pages):
         return Sifted()
+    if item := _item_by_place(pages, question):
+        return Sifted([Candidate(item, question.asked, share=1, fit=1, unusual=1, leans=False)], is_plain=True)
     found, needed = await asyncio.to_thread(_candidates, pages, question)
     ours = sorted((each for each in found if each.statement.about > OTHER), key=lambda each: -each.score)
     named = (each.statement for each in ours if each.statement.about == NAMED and question.subject.marks)
@@ -101,26 +114,47 @@ async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Si
     if not ours or _is_said_only_of_others(found, ours[0]):
         return Sifted(link=link)
     runner_up = next((each.score for each in ours if ours[0].statement.text not in each.text), 0)
-    return Sifted(_best(ours), is_plain, runner_up, link)
+    sifted = Sifted(ours, is_plain, runner_up, link)
+    return replace(sifted, best=_best(ours, sifted.is_sure))
 
 
-def _best(ranked: list[Candidate]) -> list[Candidate]:
-    """The leader, its close rivals, and what has words of the question that those lack."""
+def _item_by_place(pages: Sequence[str], question: Question) -> Statement | None:
+    """Small models cannot count their way to "the ninth story"."""
+    place = cues.PLACE.search(question.text)
+    items = re.findall(r"(?m)^\d+\. (.+)", pages[0]) if place and len(pages) == 1 and not question.subject.name else []
+    if not place or not items:
+        return None
+    word = (place["word"] or "").lower()
+    index = (
+        -1
+        if word == "last"
+        else cues.ORDINALS.index(word)
+        if word in cues.ORDINALS
+        else int(place["n"] or place["m"] or 1) - 1
+    )
+    return Statement(0, without_urls(items[index]).strip(), "", NAMED) if index < len(items) else None
+
+
+def _best(ranked: list[Candidate], is_sure: bool) -> list[Candidate]:
+    """The leader, its rivals, and what has words of the question that those lack.
+
+    With no sure leader the circle is wider, since the model knows synonyms that the ranking does not.
+    """
     top, best = ranked[0], list[Candidate]()
-    is_blind = top.nearness is None and top.share < 0.5  # Only the model can tell which of them is meant.
     for each in ranked[:40]:
         adds = each.covered.difference(*(other.covered for other in best)) and each.score >= 0.6 * top.score
-        is_rival = each.score >= (0.4 if is_blind else 0.7) * top.score and not top.covered > each.covered
+        is_close = each.score >= 0.7 * top.score and not top.covered > each.covered
+        is_a_fact = each.score >= 0.4 * top.score and each.fit >= 0.8 and each.unusual >= 0.7
         is_new = not any(each.statement.text in other.text for other in best)
-        if is_new and (is_rival or adds) and (is_blind or top.score >= FAINT):
+        if is_new and (each is top or adds or is_close or (is_a_fact and not is_sure)):
             best.append(each)
-    return best[: MOST_SHOWN + 2 * is_blind]
+    return best[: MOST_WHEN_SURE if is_sure else MOST_WHEN_UNSURE]
 
 
 def _is_said_only_of_others(found: list[Candidate], best: Candidate) -> bool:
     """The page has the question's own words for a lookalike, so it would have them for the subject too."""
     theirs = max((each.share for each in found if each.statement.about == OTHER and each.fit == 1), default=0)
-    return theirs > 0.9 and best.share < 0.5 and best.score < 2 * SURE
+    return theirs > 0.9 and best.share < 0.5 and best.score < 1.5 * SURE
 
 
 async def _by_meaning(
@@ -136,7 +170,7 @@ async def _by_meaning(
     gist = " ".join(word for word in left_out(question.asking).split() if not stems(word) & (question.asked - needed))
     values = await meaning.nearness(gist or question.text, list(map(left_out, texts))) if near else None
     if values is None:
-        return ranked
+        return ranked if ranked and ranked[0].share >= 0.5 else queue
     nearness = dict(zip(texts, values, strict=True))
     for each in near:
         statement, before = each.statement, each.statement.before
@@ -183,7 +217,7 @@ def _candidates(pages: Sequence[str], question: Question) -> tuple[list[Candidat
         shares = ((own, 1), (headed, 0.9 if statement.opens_section else 0.5), (earlier, lent))
         share = sum(weights[stem] * part for some, part in shares for stem in some) / total
         rarest = sorted(
-            (1 / max(1, holders[stem]) for stem in statement.stems - named if not stem.isdigit()), reverse=True
+            (1 / max(1, holders[stem]) for stem in statement.stems - named - own if not stem.isdigit()), reverse=True
         )[:3]
         unusual = sum(rarest) / len(rarest) if rarest else 1
         covered = own | headed | (earlier if lent > 0.5 else frozenset())

@@ -29,6 +29,7 @@ class Statement:
     link: str = ""
     opens_section: bool = False
     is_title: bool = False
+    is_item: bool = False
 
     @cached_property
     def stems(self) -> set[str]:
@@ -55,6 +56,8 @@ def statements(pages: Sequence[str], question: Question) -> list[Statement]:
         # Beside the subject's own page, one on "Orne Castle" or "Orne Bridge Hotel" is on something else.
         is_namesake = NAMED in bearings and bearing in (IMPLIED, DOUBTFUL)
         own = list(_of_page(number, page, question, DISTANT if is_namesake else min(bearing, IMPLIED)))
+        if bearing == DISTANT and any(each.is_item and each.about >= IMPLIED for each in own):
+            own = [each for each in own if not each.is_item or each.about != DISTANT]  # The rest of a feed or table.
         found += [each for each in own if not (is_namesake and each.about < NAMED and bearing == DOUBTFUL)]
     return found
 
@@ -79,7 +82,7 @@ def _of_page(number: int, page: str, question: Question, of_page: float) -> Iter
         # A paragraph may well go on about what the last one named. An item of a list does not.
         topic, before = max(of_section, DOUBTFUL) if topic == IMPLIED and not item else of_section, lead_in
         for text in [line] if item and len(line) < LONGEST else sentences(line):
-            before = Statement(number, text[:LONGEST], heading, topic, before, link, opens)
+            before = Statement(number, text[:LONGEST], heading, topic, before, link, opens, is_item=bool(item))
             before.is_title = not item and text.count(" ") < 5 and not re.search(r"[\d.:!?。]", text)
             before.about = _about(before, question, of_section)
             topic = max(topic, min(before.about, IMPLIED))
