@@ -178,3 +178,18 @@ def test_other_slips_are_refused(given, cause):
 def test_odd_schemas_from_servers_are_passed_over():
     odd = spec("odd", [], a={"type": "float", "minimum": None}, b={"type": "object", "required": True}, c=True)
     assert check_arguments(odd, {"a": 1.5, "b": {"x": 1}, "c": [1]}) == {"a": 1.5, "b": {"x": 1}, "c": [1]}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Here is a prompt:\n\n<reasoning>\nStep by step.\n</reasoning>\n<answer>\nX\n</answer>",
+        "Qwen wraps its thoughts in\n<think> tags, which the server strips.",
+        "Like so:\n\n~~~xml\n<think>\nplan\n</think>\n~~~\nDone.",
+        "````md\n```xml\n<think>\nplan\n</think>\n```\n````",
+        "Like so:\n\n    <think>\n    plan\n    </think>\n\nDone.",
+    ],
+)
+def test_thinking_tags_that_an_answer_shows_stay_in_it(reply):
+    assert read_reply(reply, [], SPECS).text == reply
+    assert streamed(reply) == (reply, "")

@@ -1,9 +1,11 @@
 """Separates the thinking that a server left in a reply from the reply itself."""
 
 import re
+from collections.abc import Sequence
 
+_ORDINARY_TAGS = ("<thinking>", "<thought>", "<reasoning>")  # No model's own token: prompts and XML have them too.
 _BLOCKS = {
-    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    **{tag: f"</{tag[1:]}" for tag in ("<think>", "<seed:think>", *_ORDINARY_TAGS)},
     "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|channel>thought": "<channel|>",
@@ -17,7 +19,10 @@ _BLOCKS = {
     "<|START_RESPONSE|>": "",
     "<channel|>": "",
 }
+_LATER_OPENERS = tuple(opener for opener in _BLOCKS if opener not in _ORDINARY_TAGS)
+_IN_A_SENTENCE = "<think> "
 _LONGEST = max(map(len, _BLOCKS))
+_FENCE = re.compile(r"`{3,}|~{3,}")
 _CLOSERS = r"(?:</think>|<channel\|>)"
 _LONE_CLOSER = re.compile(rf"^{_CLOSERS}|(?<=[^\s`\"'(>]){_CLOSERS}(?=\s*[^\s`\"'),.])", re.MULTILINE)
 _STRIPPED_CHANNELS = re.compile(r"analysis(.*?)assistant(?:final|(?=(?:commentary|analysis)? ?to=))", re.DOTALL)
@@ -31,7 +36,8 @@ class ThinkingSplitter:
         self._held = ""
         self._closer = ""
         self._line_start = True
-        self._in_code = False
+        self._begun = self._indented = False
+        self._fence = ""  # The marks that opened the code block, while inside one.
 
     def feed(self, chunk: str) -> tuple[str, str]:
         source, at = self._held + chunk, 0
@@ -49,21 +55,33 @@ class ThinkingSplitter:
                 at, self._closer = end + len(closer), ""
             elif self._line_start and source[at] not in " \t":
                 head = source[at : at + _LONGEST]
-                openers = ("```",) if self._in_code else ("```", *_BLOCKS)
-                opener = next((opener for opener in openers if head.startswith(opener)), None)
-                if opener is None and any(opener.startswith(head) for opener in openers):
+                openers = self._openers()
+                opener = next((opener for opener in openers if head.startswith(opener)), "")
+                may_grow = not head.strip("`~") or any(each.startswith(head) for each in openers if each != head)
+                if may_grow and len(head) < _LONGEST:
                     break
                 if opener in _BLOCKS:
                     at, self._closer = at + len(opener), _BLOCKS[opener]
                 else:
-                    self._in_code ^= opener is not None
-                    self._line_start = False
+                    self._begin_line(head)
             else:
                 end = at + 1 if self._line_start else source.find("\n", at) + 1 or len(source)
                 text.append(source[at:end])
+                self._indented = self._line_start
                 at, self._line_start = end, self._line_start or source[end - 1] == "\n"
         self._held = source[at:]
         return "".join(text), "".join(thinking)
+
+    def _openers(self) -> Sequence[str]:
+        if not self._begun:
+            return tuple(_BLOCKS)
+        return () if self._fence or self._indented else (_IN_A_SENTENCE, *_LATER_OPENERS)
+
+    def _begin_line(self, head: str) -> None:
+        self._line_start = False
+        self._begun |= head[0] not in "\r\n"
+        if (fence := _FENCE.match(head)) and fence[0].startswith(self._fence):
+            self._fence = "" if self._fence else fence[0]
 
     def flush(self) -> tuple[str, str]:
         held, self._held = self._held, ""
