@@ -1,5 +1,6 @@
 """A session as one reads it: messages, answers, and short notes on what happened between them."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -12,9 +13,12 @@ from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.trace import trace_row
 from lessy_tui.text import one_line, printable
 
+# A model that starts a reply writes no space first, and most cuts fall between words.
+_TWO_WORDS = re.compile(r"[A-Za-zÀ-\u052f.,;:!?][A-Za-zÀ-\u052f]")
+
 
 class Entry(NamedTuple):
-    """All printable. `text` is Markdown, and `notes` are plain lines that go under it."""
+    """All printable. An answer's `text` is Markdown, and `notes` are plain lines that go under it."""
 
     kind: Literal["user", "answer", "notes"]
     speaker: str = ""
@@ -60,6 +64,14 @@ def message_entry(event: Event, reveal: bool = False) -> Entry | None:
     return None
 
 
+def not_streamed(answer: Answer, streamed: str) -> str:
+    """What is still to be told. A reply may be held back in part, or be retried or checked before any of it shows."""
+    text, streamed = printable(masked(answer).text).strip(), printable(streamed).lstrip()
+    if text.startswith(streamed):
+        return text.removeprefix(streamed)
+    return "" if text in streamed else f"\n{text}"
+
+
 def _note(event: Event, reveal: bool) -> str:
     match event:
         case ToolCall(verdict="ok" | "repaired") | ToolResult(ok=False):
@@ -75,14 +87,19 @@ def _joined(events: Sequence[Event]) -> list[Event]:
     """The events, with an answer that was continued given once, whole, in the place of its last part."""
     kept: dict[int, Event] = {}
     earlier: Answer | None = None
+    written = ""
     for event in events:
         if _starts_turn(event):
             earlier = None
+        elif isinstance(event, ModelCall):
+            written = event.content
         elif isinstance(event, Answer):
+            # An answer is stored without the space around it, which is what keeps two parts apart.
+            part = replace(event, text=written) if written.strip() == event.text.strip() else event
             if earlier:
                 del kept[earlier.seq]
-                event = _join(earlier, event)
-            earlier = event
+                event = part = _join(earlier, part)
+            earlier = part
         kept[event.seq] = event
     return list(kept.values())
 
@@ -90,7 +107,8 @@ def _joined(events: Sequence[Event]) -> list[Event]:
 def _join(first: Answer, rest: Answer) -> Answer:
     lists = ("sources", "unverified_urls", "unverified_quotes")
     merged = {name: [*dict.fromkeys(getattr(first, name) + getattr(rest, name))] for name in lists}
-    return replace(rest, text=first.text + rest.text, thinking=first.thinking + rest.thinking, **merged)
+    gap = " " if _TWO_WORDS.fullmatch(first.text[-1:] + rest.text[:1]) and first.text.count("`") % 2 == 0 else ""
+    return replace(rest, text=first.text + gap + rest.text, thinking=first.thinking + rest.thinking, **merged)
 
 
 def _starts_turn(event: Event) -> bool:

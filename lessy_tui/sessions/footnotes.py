@@ -7,7 +7,7 @@ from lessy_tui.text import one_line
 _INCOMPLETE = {
     "length": "Incomplete: the reply reached its length limit.",
     "stopped": "Incomplete: the reply was stopped.",
-    "interrupted": "Incomplete: Lessy was closed during the reply.",
+    "interrupted": "Incomplete: the reply was interrupted.",
 }
 _LENGTH = 2000
 

@@ -5,19 +5,31 @@ from typing import Any
 from msgspec.structs import replace
 
 from lessy_tui.harness.cards import mask_cards
-from lessy_tui.harness.events import Answer, Compaction, Error, Event, ModelCall, Notice, ToolCall, ToolResult, User
+from lessy_tui.harness.events import (
+    Answer,
+    Compaction,
+    Error,
+    Event,
+    ModelCall,
+    Notice,
+    Step,
+    ToolCall,
+    ToolResult,
+    User,
+)
 from lessy_tui.harness.log import E
 
 HIDDEN = "(hidden)"
 
 # For each type: the fields that `secret` hides whole, and those in which only marked cards are ever masked.
 _FIELDS: dict[type[Event], tuple[tuple[str, ...], tuple[str, ...]]] = {
-    User: ((), ("text",)),
+    User: ((), ("text", "input")),
+    Step: ((), ("input",)),
     ModelCall: (("content", "thinking", "raw_calls", "reason"), ("preamble",)),
     ToolCall: (("arguments", "raw", "reason"), ()),
     ToolResult: (("text", "shown"), ("reminder",)),
     Answer: (("thinking",), ("text", "unverified_quotes")),
-    Compaction: (("summary",), ()),
+    Compaction: (("summary", "notes"), ()),
     Error: ((), ("message", "draft")),
     Notice: ((), ("message",)),
 }

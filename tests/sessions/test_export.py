@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.harness.events import Answer, Compaction, ModelCall, Step, User
 from lessy_tui.sessions.export import FORMATS, FileExists, export, render
 from tests.sessions.sample import SECRETS, fill
 
@@ -123,3 +123,43 @@ def test_a_file_is_never_replaced_unasked(store, tmp_path):
     export(log, "md", path, -1, overwrite=True)
     assert path.read_text() == "new\n"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_no_field_of_a_json_export_holds_a_hidden_card(store):
+    log = store.create()
+    log.append(Step("table", 0, 2, "Dealer", "started", "I hold 9♠[Hidden]"))
+    log.append(User("Play: I hold 9♠[Hidden]", "Dealer", "query", input="I hold 9♠[Hidden]"))
+    log.append(Compaction("Dealer", 2, 2, "The hole card is 9♠.", notes="The hole card is 9♠.", secret=True))
+    assert "9♠" not in render(log, "json")[0].decode()
+
+
+@pytest.mark.parametrize(
+    ("start", "rest", "whole"),
+    [
+        ("the quick", " brown fox", "the quick brown fox"),
+        ("the quick", "brown fox", "the quick brown fox"),
+        ("- one\n", "- two", "- one\n- two"),
+        ("One.", "\n\n# Two", "One.\n\n# Two"),
+        ("```\nos.pa", "th\n```", "```\nos.path\n```"),
+        ("日本", "語", "日本語"),
+    ],
+)
+def test_the_parts_of_a_continued_answer_do_not_run_together(store, start, rest, whole):
+    log = store.create()
+    for kind, written in (("typed", start), ("continue", rest)):
+        log.append(User("Go on", "Lessy", kind))
+        log.append(ModelCall("Lessy", 0, "answer", content=written))
+        log.append(Answer("Lessy", written.strip()))
+    assert render(log, "md", -1)[0].decode() == f"{whole}\n"
+
+
+@pytest.mark.parametrize("format", ["html", "pdf"])
+def test_a_message_is_exported_as_typed_and_an_answer_loses_no_words(store, format):
+    log = store.create()
+    log.append(User("Why?\n# comment\ndef __init__(*a, **k):\n    a*b*c", "Lessy"))
+    notes = "Fact[^1] in [the config](docs/config.md).\n\n[^1]: Smith2020\n\n[Narrator]: Silence.\n\n"
+    log.append(Answer("Lessy", notes + "> | op | means |\n> |-|-|\n> | `a|b` | union |\n> | c | d | surplus |"))
+    text = text_of(render(log, format, title="Chat")[0])
+    for expected in ("# comment", "__init__(*a, **k)", "a*b*c", "docs/config.md", "Smith2020", "Silence."):
+        assert expected in text
+    assert "a|b" in text and "union" in text and "surplus" in text

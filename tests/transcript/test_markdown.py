@@ -123,3 +123,14 @@ def test_a_frame_lays_out_only_the_end_of_a_long_block(start, line, monkeypatch)
     document.feed(line.format(2000))
     assert "2000" in lines_of(document, 80)[-1].text
     assert 0 < len(fresh) <= 35
+
+
+def test_a_pipe_in_code_does_not_end_a_cell():
+    assert drawn("| type | use |\n|-|-|\n| `str | None` | name |")[-1] == "str | None │ name"
+    assert drawn("| a | b |\n|-|-|\n| ` | ` |")[-1] == "` │ `"
+
+
+def test_words_beside_a_fence_and_the_number_of_a_task_are_shown():
+    assert drawn("```python app/main.py\nx\n```") == [" python app/main.py", " x"]
+    assert drawn('```{"a": 1,\n"b": 2}\n```') == [' {"a": 1,', ' "b": 2}']
+    assert drawn("3. [x] done") == ["3. ☑ done"]

@@ -209,3 +209,9 @@ async def test_colours_follow_the_theme():
         app.theme = "textual-light"
         await pilot.pause()
         assert sum(next(iter(app.chat.render_line(2))).style.bgcolor.triplet) > sum(dark.triplet) + 300
+
+
+async def test_a_rejected_call_does_not_look_like_one_that_ran():
+    call = ev.ToolCall("Lessy", "erase_disk", {}, "", "rejected")
+    async with showing(ev.User("Go", "Lessy"), call) as (app, _):
+        assert "✗ erase_disk" in app.text()

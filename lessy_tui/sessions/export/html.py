@@ -43,7 +43,8 @@ def to_html(document: Document) -> str:
         body.append(f'<section class="{entry.kind}" dir="auto">')
         if entry.speaker and not document.standalone:
             body.append(f'<p class="speaker">{escape(entry.speaker)}</p>')
-        body.append(parser.render(entry.text))
+        typed = entry.kind == "user"
+        body.append(f'<p class="typed">{escape(entry.text)}</p>' if typed else parser.render(entry.text))
         body += [f'<p class="note">{escape(note)}</p>' for note in entry.notes]
         body.append("</section>")
     formatters = (HtmlFormatter(style=name, nobackground=True) for name in ("xcode", "nord"))

@@ -20,6 +20,10 @@ def blocks(tokens: Sequence[Token]) -> list[Node]:
     return _blocks(SyntaxTreeNode(tokens), 0)
 
 
+def as_typed(text: str) -> list[Node]:
+    return [{"type": "paragraph", "runs": [{"text": breakable(text.expandtabs(4))}]}]
+
+
 def breakable(text: str) -> str:
     """Let a hash or a very long word wrap, where it would run off the page."""
     return _LONG_RUN.sub("\\g<0>\u200b", text)

@@ -1,11 +1,17 @@
 """The Markdown that exports understand: no HTML, no pictures, and links to the web only."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+from lessy_tui.table_rows import fit_row
+from lessy_tui.text import printable
 
 LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)  # The only way to break a line in a table.
 
@@ -14,7 +20,9 @@ _SCHEMES = ("http://", "https://", "mailto:")
 
 def markdown_parser() -> MarkdownIt:
     # Single line breaks are kept, since models write stat blocks and verse with them.
-    parser = MarkdownIt("js-default", {"breaks": True})
+    # A line such as `[1]: Smith` stays too, where Markdown would take it for a link's definition and drop it.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
+    parser.core.ruler.after("block", "whole_rows", _keep_whole_rows)
     parser.inline.ruler.push("line_break", _read_line_break)
     parser.core.ruler.push("defuse", _defuse)
     return parser
@@ -29,13 +37,36 @@ def _read_line_break(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _keep_whole_rows(state: StateCore) -> None:
+    """The parser drops the cells past a table's last column."""
+    lines = state.src.split("\n")
+    cells: list[Token] = []
+    for before, token in pairwise(state.tokens):
+        if before.type == "td_open":
+            cells.append(token)
+        elif token.type == "tr_close" and cells and cells[0].map:
+            for cell, text in zip(cells, fit_row(lines[cells[0].map[0]].lstrip("> \t"), len(cells)), strict=True):
+                cell.content = text
+            cells = []
+
+
 def _defuse(state: StateCore) -> None:
     for block in state.tokens:
         if block.children:
-            block.children = [part for token in block.children for part in _picture_as_link(token)]
-            for token in block.children:
-                if token.type == "link_open" and not str(token.attrs["href"]).lower().startswith(_SCHEMES):
-                    token.attrs.clear()
+            tokens = (part for token in block.children for part in _picture_as_link(token))
+            block.children = list(_web_links_only(tokens))
+
+
+def _web_links_only(tokens: Iterable[Token]) -> Iterator[Token]:
+    """Any other address follows its label as text."""
+    address = ""
+    for token in tokens:
+        if token.type == "link_open" and not str(token.attrs["href"]).lower().startswith(_SCHEMES):
+            address = unquote(str(token.attrs.pop("href")))
+        yield token
+        if token.type == "link_close" and address:
+            yield Token("text", "", 0, content=f" ({printable(address)})")
+            address = ""
 
 
 def _picture_as_link(token: Token) -> list[Token]:

@@ -10,7 +10,7 @@ import typst
 
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.export.document import Document
-from lessy_tui.sessions.export.layout import blocks, breakable
+from lessy_tui.sessions.export.layout import as_typed, blocks, breakable
 from lessy_tui.sessions.export.parser import markdown_parser
 
 _LETTER_PAPER = ("_US", "_CA", "_MX", "_PH", "_United States")
@@ -47,7 +47,8 @@ def _as_data(document: Document, missing_symbols: set[str]) -> str:
     for entry in document.entries:
         text = _HEADING.sub(lambda heading: heading[0].translate(ornaments), entry.text)
         text = _EMOJI_PARTS.sub("", text) if missing_symbols else text
-        entries.append(entry._asdict() | {"text": blocks(parser.parse(text)), "notes": [*map(breakable, entry.notes)]})
+        nodes = as_typed(text) if entry.kind == "user" else blocks(parser.parse(text))
+        entries.append(entry._asdict() | {"text": nodes, "notes": [*map(breakable, entry.notes)]})
     paper = "us-letter" if (locale.getlocale()[0] or "").endswith(_LETTER_PAPER) else "a4"
     changes = {"title": document.title.translate(ornaments).strip(), "entries": entries, "paper": paper}
     return json.dumps(document._asdict() | changes, ensure_ascii=False).translate(stand_ins)

@@ -100,13 +100,14 @@ class Code(Block):
     language: str
     source: tuple[str, ...] = ()
     opens: bool = False
+    label: str = ""  # All that stood beside the opening fence.
 
     def draw(self, width: int) -> list[Line]:
         code = "\n".join(self.source).expandtabs(4)
         lines = wrap(highlight(code, self.language), width - 2, words=False) if self.source else []
         drawn = []
-        if self.opens and self.language:
-            label = shorten((Span(f" {self.language}", ("code", "muted")),), width)
+        if self.label:
+            label = shorten((Span(f" {self.label}", ("code", "muted")),), width)
             drawn.append(Line(label, len(text_of(label)), "", ("code",)))
         lead = " "
         for line in lines:

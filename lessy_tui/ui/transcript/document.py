@@ -165,7 +165,8 @@ class Document:
         depth = sum(1 for container in self._containers if container.indent)
         bullet = marker if marker[0].isdigit() else "•◦▪"[depth % 3]
         if tick:
-            bullet = "☐" if tick == " " else "☑"
+            box = "☐" if tick == " " else "☑"
+            bullet = f"{marker} {box}" if marker[0].isdigit() else box
         margin = Margin((Span(f"{bullet} ", ("bullet",)),), (Span(" " * (len(bullet) + 1)),))
         return Container(margin, len(spaces) + len(marker) + 1, len(spaces) + 2)
 
@@ -180,7 +181,8 @@ class Document:
         if fence := _FENCE.match(line):
             self._fence = Fence(fence[2], len(fence[1]))
             self._space(apart=True)
-            self._blocks.append(Code(fence[3], opens=True, margin=self._take_margin()))
+            label = line[fence.end(2) :].strip()
+            self._blocks.append(Code(fence[3], opens=True, label=label, margin=self._take_margin()))
         elif self._is_indented_code(line):
             opens = not isinstance(last, Code) or bool(last.language)
             source = ("",) * (self._after_blank and not opens) + (line[4:],)

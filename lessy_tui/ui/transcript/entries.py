@@ -144,17 +144,15 @@ class ModuleEntry(Entry):
 class ToolUse(ModuleEntry):
     """One line, so that the chat makes sense where the trace is folded away."""
 
-    failed = False
-
     def __init__(self, call: ToolCall, labelled: bool) -> None:
         super().__init__(call.module, labelled)
-        self._call, self.spaced = call, labelled
+        self._call, self.spaced, self.failed = call, labelled, call.verdict == "rejected"
 
     def make(self, options: Options) -> list[Block]:
         values = () if self._call.secret else self._call.arguments.values()
         subject = next((value for value in values if isinstance(value, str)), "")
         sign = Span("✗ ", ("error",)) if self.failed else Span("→ ", ("muted",))
-        what = Span(f"{one_line(self._call.name)}  {one_line(shown(subject))}".rstrip(), ("muted",))
+        what = Span(f"{one_line(self._call.name) or 'tool call'}  {one_line(shown(subject))}".rstrip(), ("muted",))
         return [*self.heading(), Caption((sign, what))]
 
 

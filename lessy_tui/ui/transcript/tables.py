@@ -6,19 +6,14 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
+from lessy_tui.table_rows import fit_row, split_row
 from lessy_tui.ui.transcript.blocks import Block
 from lessy_tui.ui.transcript.inline import inline_spans
 from lessy_tui.ui.transcript.lines import Line, Roles, Span, Spans, text_of, width_of, wrap
 
-_PIPE = re.compile(r"(?<!\\)\|")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _DIVIDER = Span(" │ ", ("faint",))
 NARROWEST_COLUMN = 6
-
-
-def split_row(line: str) -> list[str]:
-    cells = _PIPE.split(line.strip().removeprefix("|"))
-    return [cell.strip() for cell in (cells if cells[-1] or len(cells) == 1 else cells[:-1])]
 
 
 class Columns:
@@ -30,10 +25,7 @@ class Columns:
         self.wanted = (1,) * len(self.titles)
 
     def cells(self, line: str, roles: Roles) -> list[Spans]:
-        """Cells past the last column join it: an unescaped pipe must not cost the reader any text."""
-        cells, last = split_row(line), len(self.titles) - 1
-        cells = [*(cells + [""] * last)[:last], " | ".join(cells[last:])]
-        return [inline_spans(_LINE_BREAK.sub("\n", cell.replace("\\|", "|")), roles) for cell in cells]
+        return [inline_spans(_LINE_BREAK.sub("\n", cell), roles) for cell in fit_row(line, len(self.titles))]
 
     def make_room(self, cells: list[Spans]) -> None:
         needed = (max(map(cell_len, text_of(cell).split("\n"))) for cell in cells)
