@@ -52,7 +52,7 @@ def command(
     """
     typed = " ".join(prompt)
     piped = piped_text(LONGEST_MESSAGE) if sys.stdin and not sys.stdin.isatty() else ""
-    text = "\n\n".join(filter(None, [piped, typed])).strip()
+    text = "\n\n".join(filter(None, [piped.rstrip().lstrip("\n"), typed.strip()]))  # A first line's indent counts.
     attachments = attachments_in(typed, Path.cwd())
     output = JsonOutput() if as_json else TextOutput(verbose)
     config = load_config()

@@ -6,7 +6,7 @@ import click
 
 from lessy_tui.errors import in_words
 from lessy_tui.harness import events as ev
-from lessy_tui.harness.cards import mask_cards
+from lessy_tui.sessions.conversation import not_streamed
 from lessy_tui.sessions.events_json import event_json
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.trace import trace_row
@@ -88,12 +88,8 @@ class TextOutput(Output):
             self.note(str(row))
 
     def _answer(self, answer: ev.Answer) -> None:
-        text = printable(mask_cards(answer.text, cut_off=bool(answer.incomplete))).strip()
         streamed = "".join(self._so_far) if self._streams else ""
-        if not streamed:
-            self._write(self._gap + text)
-        else:
-            self._write(text[len(streamed) :] if text.startswith(streamed) else "")
+        self._write(("" if streamed else self._gap) + not_streamed(answer, streamed))
         self._so_far, self._gap = [], "\n"
         for line in footnotes(answer):
             self.note(line)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lessy_tui.config import SpeechConfig
-from lessy_tui.harness.events import Delta, ModelCall, Signal, User
+from lessy_tui.harness.events import Answer, Delta, ModelCall, Signal, User
+from lessy_tui.sessions.conversation import not_streamed
 
 if TYPE_CHECKING:
     from lessy_tui.speech import Speaker
@@ -16,6 +17,7 @@ class Voice:
         self._speaker: Speaker | None = None
         self._on = False
         self._hushed = False  # For the rest of this turn.
+        self._streamed: list[str] = []
 
     def toggle(self) -> bool:
         from lessy_tui.speech import Speaker
@@ -26,13 +28,26 @@ class Voice:
         return self._on
 
     def hear(self, signal: Signal) -> None:
-        if isinstance(signal, User):
-            self._hushed = False
-        elif self._speaker and self._on and not self._hushed:
-            if isinstance(signal, Delta):
-                self._speaker.feed(signal.text)
-            elif isinstance(signal, ModelCall):
-                self._speaker.finish()
+        match signal:
+            case User():
+                self._hushed = False
+            case Delta():
+                self._streamed.append(signal.text)
+                self._say(signal.text)
+            case ModelCall() if signal.outcome != "answer":
+                self._finish()
+            case Answer(incomplete=None | "length"):
+                self._say(not_streamed(signal, "".join(self._streamed)))
+                self._finish()
+
+    def _say(self, text: str) -> None:
+        if text and self._speaker and self._on and not self._hushed:
+            self._speaker.feed(text)
+
+    def _finish(self) -> None:
+        self._streamed.clear()
+        if self._speaker:
+            self._speaker.finish()
 
     def silence(self) -> None:
         self._hushed = True

@@ -3,6 +3,8 @@ import json
 from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
+from lessy_tui.cli.run_output import TextOutput
+from lessy_tui.harness.events import Answer, Delta
 from tests.support.harness import text_of
 from tests.support.scripted import Reply
 
@@ -66,3 +68,21 @@ def test_a_module_with_its_own_server_and_model_needs_no_other(ollama, monkeypat
     assert run("-m", str(file), "Hello").exit_code == 0
     assert "/v1/chat/completions" in [request.path for request in ollama.requests]
     assert "#ff8800" in CliRunner().invoke(main, ["modules", "check", str(file), "--json"]).stdout
+
+
+def test_the_first_piped_line_keeps_its_indent(ollama):
+    run("What is staged?", piped="\n M a.py\nM  b.py\n")
+    assert ollama.chats[0]["messages"][-1]["content"] == " M a.py\nM  b.py\n\nWhat is staged?"
+
+
+def test_a_terminal_gets_the_end_of_an_answer_that_differs_from_its_stream(capsys):
+    output = TextOutput(verbose=False)
+    output._streams = True
+    output.show(Delta("Lessy", "[Coder] Call it like so: "))
+    output.show(Answer("Lessy", "Call it like so: web_search(x)"))
+    assert capsys.readouterr().out.endswith("Call it like so: web_search(x)\n")
+
+
+def test_a_server_that_breaks_off_is_not_reported_as_lessy_closing(ollama):
+    ollama.default = Reply("Half of it", error="out of memory")
+    assert "Incomplete: the reply was interrupted." in run("Hello").stderr
