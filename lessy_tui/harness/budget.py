@@ -63,6 +63,9 @@ class Budget:
         options = {"seed": job.seed, **job.config.options, **job.module.options}
         if ask.attempt > 1:  # The same constrained request would fail the same way again.
             options |= {"seed": job.seed + ask.attempt, "temperature": max(0.4, options.get("temperature") or 0)}
+        if not job.model.info.vision:  # An earlier turn may have shown an image to another model.
+            for message in prompt.messages:
+                message.images = []
         in_passing = ask.schema is not None or (ask.purpose == "summary" and job.model.info.thinking)
         return Request(
             job.model.name,

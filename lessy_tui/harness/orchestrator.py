@@ -166,8 +166,8 @@ class Orchestrator:
             raise LessyError("There is no reply to regenerate yet.")
         self.edit(turns[-1].seq, turns[-1].user.text)
 
-    def edit(self, seq: int, text: str) -> None:
-        """Send `text` in place of the message at `seq`, in a fork."""
+    def edit(self, seq: int, text: str, attachments: Sequence[ev.Attachment] | None = None) -> None:
+        """Send `text` in place of the message at `seq`, in a fork. With no `attachments` it keeps its own."""
         user = self.events[seq]
         if not isinstance(user, ev.User):
             raise LessyError("Only your own messages can be edited.")
@@ -175,7 +175,9 @@ class Orchestrator:
         self._require_idle()
         self.open(self.log.fork(seq))
         entry = self._selected = self._entry_of(user.module)
-        self._queue.add(lambda: self._turn(entry, replace(user, text=well_formed(text)), written), text)
+        edited = replace(user, text=well_formed(text), input=user.input if user.input in text else "")
+        edited.attachments = list(user.attachments if attachments is None else attachments)
+        self._queue.add(lambda: self._turn(entry, edited, written), text)
 
     def fork(self, seq: int) -> None:
         """Go on in a new session from the end of the turn that `seq` is in."""

@@ -6,9 +6,10 @@ from lessy_tui.harness import context
 from lessy_tui.harness import events as ev
 from lessy_tui.harness.history import History
 from lessy_tui.harness.modules import Entry, Module
+from lessy_tui.harness.sentences import sentences
 
 _LIST_ITEM = re.compile(r"^ {0,1}(?:[-*•]|\**\d+[.)])\s+(\S.*)$", re.MULTILINE)
-_QUESTION = re.compile(r"[^.?!\n]{10,}\?")
+_SHORTEST_QUESTION = 11
 
 
 def unfinished(history: History, name: str | None = None) -> ev.Step | None:
@@ -61,7 +62,11 @@ def messages(history: History, entry: Entry, index: int, text: str) -> list[ev.U
 
 
 def items_in(answer: str) -> list[str]:
-    found = _LIST_ITEM.findall(answer) or _QUESTION.findall(answer)
+    found = _LIST_ITEM.findall(answer) or [
+        question
+        for sentence in sentences(answer.replace("**", ""))
+        if len(question := sentence.strip('"“”*_')) >= _SHORTEST_QUESTION and question.endswith("?")
+    ]
     return list(dict.fromkeys(item.replace("**", "").strip() for item in found))
 
 

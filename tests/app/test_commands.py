@@ -206,3 +206,26 @@ async def test_every_command_is_safe_in_an_empty_session(sit, editor):
                 seat.press("escape")
                 await seat.closed_dialog()
         assert seat.app.return_code is None
+
+
+async def test_an_edited_message_attaches_the_files_that_it_now_names(sit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("gone", "a", "ab"):
+        (tmp_path / name).write_text(f"File {name}")
+    async with sit() as seat:
+        await seat.ask("Compare @gone and @a")
+        (tmp_path / "gone").unlink()
+        seat.press("alt+e")
+        seat.enter("b")
+        await seat.until(lambda: texts(seat, User) == ["Compare @gone and @ab"])
+        assert [file.name for file in seat.events(User)[0].attachments] == ["gone", "ab"]
+
+
+async def test_an_answer_that_did_not_stream_is_spoken(sit, ollama, monkeypatch):
+    speaker = Mock(close=AsyncMock())
+    monkeypatch.setattr("lessy_tui.speech.Speaker", lambda settings, on_problem: speaker)
+    ollama.script("", '{"name": "answer", "arguments": {"text": "I hold 9♠[Hidden]."}}')
+    async with sit() as seat:
+        seat.press("alt+s")
+        await seat.ask("one")
+    assert "".join(call.args[0] for call in speaker.feed.call_args_list) == "I hold ??[Hidden]."

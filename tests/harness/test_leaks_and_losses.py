@@ -7,7 +7,7 @@ import pytest
 from lessy_tui.harness import events as ev
 from lessy_tui.harness.queries import search_query
 from tests.support.harness import chatting, fake_tool, text_of
-from tests.support.scripted import Reply
+from tests.support.scripted import Model, Reply
 
 PLAIN = {"name": "Plain"}
 
@@ -113,3 +113,11 @@ async def test_thanks_needs_none_of_a_modules_required_steps(ollama):
     async with chatting() as chat:
         await chat.say("Thanks a lot!", "Researcher")
     assert len(ollama.chats) == 1
+
+
+async def test_an_earlier_image_does_not_go_to_a_model_that_cannot_see(ollama):
+    ollama.models["seeing:latest"] = Model(["completion", "vision"])
+    async with chatting({"name": "Eyes", "model": "seeing"}, PLAIN) as chat:
+        chat.lessy.send("Look", [ev.Attachment("a.png", image="aGk=")])
+        await chat.say("And then?", "Plain")
+    assert [any("images" in message for message in body["messages"]) for body in ollama.chats] == [True, False]

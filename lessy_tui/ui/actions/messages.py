@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, Pin, User
+from lessy_tui.harness.events import Answer, Attachment, Pin, User
 from lessy_tui.ui.dialog import Confirm
 
 if TYPE_CHECKING:
@@ -46,10 +47,19 @@ async def edit(app: LessyApp) -> None:
     text = await app.open_dialog(TextDialog("Edit your message", about, message.text, "send"))
     if text and text.strip():
         try:
-            app.orchestrator.edit(message.seq, text)
+            app.orchestrator.edit(message.seq, text, await _attachments(app, message, text))
         except LessyError:
             app.main.prompt.put_back(text)
             raise
+
+
+async def _attachments(app: LessyApp, message: User, text: str) -> list[Attachment]:
+    """The files that `text` names. One that can no longer be found stays as it was sent."""
+    if message.kind != "typed":  # A module or a model wrote it.
+        return message.attachments
+    words = text.replace("\\ ", " ")
+    kept = [file for file in message.attachments if re.search(rf"@[\"']?{re.escape(file.name)}(?!\.?[\w/-])", words)]
+    return list({file.name: file for file in [*kept, *await app.read_attachments(text)]}.values())
 
 
 def fork(app: LessyApp) -> None:
