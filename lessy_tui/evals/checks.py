@@ -11,7 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from lessy_tui.config import Settings
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--", "*`")
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_MARKUP = "*`"
+_LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"  # Of a script in which words stand apart.
 
 
 class MadeCall(Struct):
@@ -35,24 +37,30 @@ Phrases = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(a
 Patterns = Annotated[list[Annotated[str, AfterValidator(_compiles)]], BeforeValidator(as_list)]
 
 
-def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+def _plain(text: str, phrase: str) -> str:
+    """`text` as it is compared with `phrase`. Markup counts only if the phrase has it."""
+    markup = dict.fromkeys(ord(mark) for mark in _MARKUP if mark not in phrase)
+    text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).translate(markup).casefold()
     return " ".join(_THOUSANDS.sub("", text).split())
 
 
 def mentions(text: str, phrase: str) -> bool:
-    """Whole words and whole numbers only: 42 is in "42m", but not in "142" or "42.5"."""
-    wanted = _plain(phrase) or phrase
+    """Whole words and whole numbers only: 42 is in "42m", but not in "142", "42.5" or "-42"."""
+    wanted = _plain(phrase, phrase) or phrase
     before, after = "", ""
     if wanted[0].isdigit():
-        before = r"(?<!\d)(?<!\d\.)"
-    elif wanted[0].isascii() and wanted[0].isalpha():
-        before = r"(?<![a-z])"
+        before = r"(?<!\d)(?<!\d\.)(?<!(?<![^\s=(])-)"
+    elif re.match(_LETTER, wanted[0]):
+        before = f"(?<!{_LETTER})"
     if wanted[-1].isdigit():
         after = r"(?!\d|\.0*[1-9])"
-    elif wanted[-1].isascii() and wanted[-1].isalpha():
-        after = r"(?![a-z])"
-    return re.search(before + re.escape(wanted) + after, _plain(text)) is not None
+    elif re.match(_LETTER, wanted[-1]):
+        after = f"(?!{_LETTER})"
+    return re.search(before + re.escape(wanted) + after, _plain(text, phrase)) is not None
+
+
+def _equals(text: str, phrase: str) -> bool:
+    return _plain(text, phrase).rstrip(".!") == _plain(phrase, phrase).rstrip(".!")
 
 
 class ExpectedCall(Settings):
@@ -66,8 +74,8 @@ class ExpectedCall(Settings):
 
 
 def _agrees(given: Any, wanted: Any) -> bool:
-    if isinstance(given, str) and isinstance(wanted, str) and wanted:
-        return mentions(given, wanted)
+    if isinstance(given, str) and isinstance(wanted, str | int | float) and wanted != "":
+        return mentions(given, str(wanted))
     return bool(given == wanted)
 
 
@@ -97,7 +105,7 @@ class Expect(Settings):
         return [*of_answer, *self._call_failures(calls)]
 
     def _answer_failures(self, answer: str) -> Iterator[str]:
-        if self.equals is not None and _plain(answer).rstrip(".!") != _plain(self.equals).rstrip(".!"):
+        if self.equals is not None and not _equals(answer, self.equals):
             yield f'the answer is not "{self.equals}"'
         yield from (f'the answer lacks "{phrase}"' for phrase in self.contains if not mentions(answer, phrase))
         if self.contains_any and not any(mentions(answer, phrase) for phrase in self.contains_any):

@@ -63,12 +63,16 @@ def _assignment(text: str) -> tuple[str, Any]:
     if (top := key.partition(".")[0]) not in known:
         hint = " Use --model." if top == "model" else did_you_mean(top, known)
         raise LessyError(f"--set cannot change `{top}`.{hint}")
+    is_quoted = written.startswith(('"', "'"))
+    if key in Module.model_fields and Module.model_fields[key].annotation is str and not is_quoted:
+        return key, written
     try:
         value = yaml.safe_load(written)
     except yaml.YAMLError:
         return key, written
-    # "Rule: be brief" is a sentence, though YAML would read a mapping.
-    return key, written if not written or (isinstance(value, dict) and written[0] != "{") else value
+    # YAML would fold a text's lines, cut it at a #, and read "Rule: be brief" as a mapping.
+    is_text = isinstance(value, str | dict) and not (is_quoted or written.startswith("{"))
+    return key, written if is_text or not written else value
 
 
 def plan_setups(models: Sequence[str], assignments: Sequence[str], features: Sequence[str]) -> list[Setup]:

@@ -17,6 +17,18 @@ from lessy_tui.evals.checks import Expect, MadeCall, mentions
         ("Winter\n wolf", "winter wolf", True),
         ("首都是北京。", "北京", True),
         ("C++ (1985)", "c++", True),
+        ("котёл", "кот", False),
+        ("Это кот.", "кот", True),
+        ("a café", "caf", False),
+        ("首都是Paris市", "paris", True),
+        ("서울입니다", "서울", True),
+        ("It is -42.", "42", False),
+        ("pages 40-42", "42", True),
+        ("It is −42.", "-42", True),
+        ("so **bold**", "**", True),
+        ("```sh", "```", True),
+        ("SELECT name", "SELECT *", False),
+        ("23", "2*3", False),
     ],
 )
 def test_a_phrase_matches_whole_words_and_numbers(text, phrase, found):
@@ -27,6 +39,7 @@ def test_a_phrase_matches_whole_words_and_numbers(text, phrase, found):
     ("check", "good", "bad"),
     [
         ({"equals": "yes"}, "Yes.", "Yes, but"),
+        ({"equals": "2*3"}, "2*3", "23"),
         ({"contains": ["a", "b"]}, "b a", "a"),
         ({"contains_any": ["a", "b"]}, "b", "c"),
         ({"not_contains": ["a"]}, "b", "a b"),
@@ -52,3 +65,8 @@ def test_expected_calls_come_in_order_with_others_between():
     assert expect.failures("", [fetch, search]) == ["no call of fetch after search"]
     assert "no call of search" in expect.failures("", [MadeCall("search", {"query": "towers"}), fetch])[0]
     assert len(Expect(not_called=["roll"], min_calls=2, max_calls=0).failures("", [roll])) == 3
+
+
+def test_a_number_is_a_phrase_of_a_text_argument():
+    expect = Expect(calls=[{"name": "search", "arguments": {"query": 1984}}])
+    assert expect.failures("", [MadeCall("search", {"query": "1984 novel"})]) == []
