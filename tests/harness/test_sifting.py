@@ -7,10 +7,11 @@ from lessy_tui.harness.guided.detours import detour_of
 from lessy_tui.harness.guided.grounding import relabels
 from lessy_tui.harness.guided.meaning import Meaning
 from lessy_tui.harness.guided.question import read_question
-from lessy_tui.harness.guided.sifting import MOST_EMBEDDED, sift
+from lessy_tui.harness.guided.scoring import MOST_EMBEDDED
+from lessy_tui.harness.guided.sifting import sift
 from lessy_tui.harness.sentences import sentences
 
-RARE = {"Orne", "Harl", "Tove", "Askel", "Skarvik", "Brandt"}
+RARE = {"Orne", "Harl", "Tove", "Askel", "Skarvik", "Brandt", "Lessy"}
 
 
 def question(text):
@@ -153,3 +154,20 @@ async def test_other_items_of_a_feed_stay_out_even_if_they_have_the_questions_wo
     assert [each.text for each in (await sifted("How many people came to Orne?", feed)).best] == [
         "Orne fair — A crowd of 17."
     ]
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Tove Askel sent me this. How many arches does the bridge have?",
+        "I am in Skarvik with Tove Askel. How many arches does Orne have?",
+        "Hey Lessy, how many arches are there?",
+    ],
+)
+async def test_a_name_on_the_way_to_the_question_is_not_its_subject(wording):
+    assert [each.text for each in (await sifted(wording, "Orne Bridge\nArches: 17")).best] == ["Arches: 17"]
+
+
+async def test_an_address_stays_if_it_is_what_is_asked_for():
+    found = await sifted("What is the link to the Orne story?", "News\n1. Orne reopens https://example.org/orne")
+    assert found.best[0].text.endswith("https://example.org/orne")

@@ -14,12 +14,11 @@ _FETCHING = (
     r"|report|state|pull(?: out| up)?|work out|dig up|have a look|take a look|look|go to|research"
 )
 
-SOURCE = _cue(
-    r"\b(?:(?:in|from|search|check) )?(?:this|that|my|the|these|a) (?:\w+ )?"
-    r"(?:page|link|feed|books|library|docs|site|article|web|notes|shelf)\b[,:]?|\b(?:this|my) book\b"
-)
+OWN_SHELF = _cue(r"(?:\b(?:in|from|according to|search|check) my|^search the) (?:books?|library|notes|shelf)\b[,:]?")
 ERRAND = _cue(
-    rf"{SOURCE.pattern}|{_OPENING}(?:{_FETCHING})\b"
+    rf"{_OPENING}(?:{_FETCHING})\b"
+    r"|\b(?:this|that|my|the|these|a) (?:\w+ )?(?:page|link|feed|books|library|docs|site|article|web|notes|shelf)\b"
+    r"|\b(?:this|my) book\b"
     r"|\b(?:according to|give me|using only|going by"
     r"|look(?: it)? up|find(?: out)?|figure out|work out|pull out|(?:tell|remind) me"
     r"|let me know|to (?:know|learn)|would like|['’]d like|need|wants?|curious|wonder(?:ing)?|forg[eo]t"
@@ -91,3 +90,5 @@ PLACE = _cue(
     rf"(?! (?:on|about) \w)|\b{_ITEM} (?:number |#)?(?P<m>[1-9]\d?)\b"
 )
 """An item of a list, picked by where it stands."""
+GREETS = _cue(r"^(?:(?:hey|hi|hello|ok|thanks),? )?lessy[,!:] |, lessy(?=[?.!]|$)")
+WANTS_LINK = _cue(r"\b(?:link|url) (?:to|of|for)\b")

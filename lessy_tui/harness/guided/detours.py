@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.question import Question, read_question
-from lessy_tui.harness.guided.sifting import Candidate, new_names
+from lessy_tui.harness.guided.scoring import Candidate, new_names
 
 WEAKEST_LINK = 0.22  # The least score of a statement whose name is looked up.
 _WORD = r"(?!(?:the|a|an) )[\w-]+"

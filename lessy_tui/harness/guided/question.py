@@ -42,11 +42,12 @@ def read_question(request: str, is_rare: IsRare, said_before: str = "") -> Quest
     for url in find_urls(text):
         text = text.replace(url, " ")  # The full stop after it stays.
     has_address, has_material = text != request, len(text) > LONGEST_TYPED
-    text = cues.PERSONAL.sub(lambda found: found[0].rpartition(" ")[0], own_words(text))
+    text = cues.PERSONAL.sub(lambda found: found[0].rpartition(" ")[0], cues.GREETS.sub("", own_words(text)))
     parts = [part for each in sentences(text) for part in re.split(r"(?<=[:;])\s+", each) if terms(part) or "?" in part]
     names = [name for part in parts for name in names_in(part, is_rare) if _could_be_subject(name)]
     words = [word for word in re.findall(r"[^\W_]+(?:[.-]\w+)*", text) if terms(word) and not cues.ASKS.match(word)]
-    name, rare = _subject(names, words, is_rare)
+    asked_of = [name for name in names if any(name in part and part.endswith("?") for part in parts)]
+    name, rare = _subject(asked_of if any(map(is_rare, " ".join(asked_of).split())) else names, words, is_rare)
     subject = Subject(name, frozenset(terms(" ".join(rare))))
     named = subject.terms
 
@@ -85,7 +86,8 @@ def read_question(request: str, is_rare: IsRare, said_before: str = "") -> Quest
 
 
 def _could_be_subject(name: str) -> bool:
-    return not (name.isupper() and name.isalpha() and len(name) < 4) and not cues.ASKS.match(name)
+    is_initials = name.isupper() and name.isalpha() and len(name) < 4
+    return not (is_initials or cues.ASKS.match(name))
 
 
 def _asks(sentence: str, has_topic: bool) -> bool:

@@ -9,7 +9,8 @@ from lessy_tui.harness.guided.detours import detour_of
 from lessy_tui.harness.guided.meaning import Meaning
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.question import Question
-from lessy_tui.harness.guided.sifting import Candidate, Sifted, shown, sift
+from lessy_tui.harness.guided.scoring import Candidate
+from lessy_tui.harness.guided.sifting import Sifted, shown, sift
 from lessy_tui.harness.guided.statements import title_of
 from lessy_tui.harness.job import Job
 from lessy_tui.harness.passages import GAP
@@ -57,7 +58,7 @@ class Research:
         """Whether anything about the subject was found."""
         question = self.question
         searches_web = tool.role == "search" and tool.untrusted
-        typed = " ".join(cues.SOURCE.sub(" ", question.text).split())[:300] or question.text
+        typed = " ".join(cues.OWN_SHELF.sub(" ", question.text).split())[:300] or question.text
         words = question.query if searches_web and question.query else typed
         return await self.follow(await self.call([(tool.spec.name, {main_argument(tool): words})]))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lessy_tui.harness.guided import cues
 from lessy_tui.harness.guided.names import DISTANT, DOUBTFUL, IMPLIED, LIKELY, NAMED, OTHER, Subject, stems
 from lessy_tui.harness.guided.question import Question
 from lessy_tui.harness.links import find_urls, without_urls
@@ -15,7 +16,7 @@ LONGEST = 500  # Characters.
 _ITEM = re.compile(r"(?:\d+[.)]|[-*•]) ")
 _LABEL = re.compile(r"[^\d.!?,|]{2,40}")  # A line that only says what the next one gives.
 _KEY = re.compile(r"[^.!?:]{2,40}(?=: )")
-_LINK = re.compile(r"\s*<https?://\S+>|\s+https?://\S+$")
+_LINK = re.compile(r" ?<https?://[^\s<>]+>| https?://\S+$")
 _REFERS_BACK = re.compile(r"(?:[^,.]{1,30}, )?(?i:it|its|they|their|he|his|she|her|this|that|these|there)\W|A:")
 
 
@@ -76,7 +77,8 @@ def _of_page(number: int, page: str, question: Question, of_page: float) -> Iter
                 yield Statement(number, heading, "", of_section, is_title=True)
             continue
         item, link = _ITEM.match(line), next(reversed(find_urls(line)), "")
-        line = _LINK.sub("", line[item.end() if item else 0 :])
+        line = line[item.end() if item else 0 :]
+        line = line if cues.WANTS_LINK.search(question.text) else _LINK.sub("", line)
         if " " not in line and line.isalpha() and line.isascii() and not lead_in:  # What is left of a menu.
             continue
         # A paragraph may well go on about what the last one named. An item of a list does not.
