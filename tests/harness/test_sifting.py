@@ -61,8 +61,9 @@ async def test_a_namesake_does_not_answer_for_the_subject():
 
 
 async def test_a_relative_on_the_subjects_own_page_is_no_lookalike():
-    found = await sifted("Who was the father of Tove Askel?", "Tove Askel\nHer father was Karl Askel.")
-    assert found.best[0].text == "Her father was Karl Askel."
+    page = "Tove Askel\nHer father was Karl Askel.\nHer son, Jon Askel, lives in Harl.\nShe lives in Skarvik."
+    assert (await sifted("Who was the father of Tove Askel?", page)).best[0].text == "Her father was Karl Askel."
+    assert [each.text for each in (await sifted("Where does Tove Askel live?", page)).best] == ["She lives in Skarvik."]
 
 
 async def test_the_embedder_finds_a_synonym_and_reads_only_so_much_of_a_long_page():

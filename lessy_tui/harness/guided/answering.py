@@ -11,7 +11,7 @@ from lessy_tui.harness.guided import grounding
 from lessy_tui.harness.guided.calling import AskModel
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.research import Research
-from lessy_tui.harness.guided.sifting import PLAUSIBLE, SURE
+from lessy_tui.harness.guided.sifting import PLAUSIBLE, STRONG, SURE
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
 from lessy_tui.harness.links import find_urls
@@ -96,7 +96,9 @@ class Answering:
         else:
             fault = "it left out what the source says" if closest and not used else "no source says so"
         job.session.store(Notice(f"Lessy set the model's reply aside, since {fault}."))
-        if sifted.is_in_its_words and not self.research.shows_a_passage:
+        # A model that declines, or has a figure of its own, is a sign that a match by meaning is only near.
+        is_undisputed = sifted.is_sure and sifted.score >= STRONG and not (declines or re.search(r"\d", reply))
+        if (sifted.is_in_its_words or is_undisputed) and not self.research.shows_a_passage:
             return Ruling("answer", context.QUOTED.format(sifted.best[0].text))
         return Ruling("answer", context.CLOSEST.format(closest[0].text) if closest else context.NOT_FOUND)
 

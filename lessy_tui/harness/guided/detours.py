@@ -36,7 +36,7 @@ class Detour:
         tail = [word for word in self.tail if not stems(word) & link.statement.stems]
         rest = read_question(" ".join([self.opening, name, *tail, self.closing]), self.first.is_rare)
         asked = rest.asked - stems(name)
-        if not asked or asked & link.statement.stems:
+        if not asked or (asked | stems(f"{self.opening} {self.closing}") & stems(name)) & link.statement.stems:
             return None
         subject = read_question(f"It is {name}.", rest.is_rare).subject
         return replace(rest, subject=subject, asked=asked) if subject.marks else None

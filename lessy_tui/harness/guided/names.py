@@ -9,7 +9,7 @@ from lessy_tui.harness.sentences import sentences
 from lessy_tui.harness.words import terms
 
 IsRare = Callable[[str], bool]
-_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
+_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w-]*(?:(?: of| &| de| van| von)? [A-ZÀ-Þ0-9][\w-]*)*")
 
 # How surely a text is about the subject.
 NAMED, IMPLIED, LIKELY, DOUBTFUL, DISTANT, OTHER = 1.0, 0.9, 0.85, 0.55, 0.4, 0.0

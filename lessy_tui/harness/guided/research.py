@@ -10,7 +10,7 @@ from lessy_tui.harness.guided.meaning import Meaning
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.question import Question
 from lessy_tui.harness.guided.scoring import Candidate
-from lessy_tui.harness.guided.sifting import Sifted, shown, sift
+from lessy_tui.harness.guided.sifting import STRONG, Sifted, shown, sift
 from lessy_tui.harness.guided.statements import title_of
 from lessy_tui.harness.job import Job
 from lessy_tui.harness.passages import GAP
@@ -20,7 +20,6 @@ from lessy_tui.harness.words import terms
 
 PAGES_AT_ONCE = 3
 MOST_EVIDENCE = 900  # Tokens, where the question is not for one fact.
-ENOUGH = 0.6  # A score at which no more pages are read.
 MOST_SIFTED = 50_000  # Tokens of one page.
 
 
@@ -76,7 +75,7 @@ class Research:
         question = self.question
         pages = await self._open(leads, question, PAGES_AT_ONCE)
         usable = self._usable(pages, only_about=True)
-        if not usable or (self.sifts and (await self._sift(usable, question)).score < ENOUGH):
+        if not usable or (self.sifts and (await self._sift(usable, question)).score < STRONG):
             # The question's other words may have crowded the subject's own page out of the results.
             leads += await self._search(question.subject.name) if question.subject.name else []
             pages += await self._open(leads, question, PAGES_AT_ONCE)

@@ -15,6 +15,7 @@ from lessy_tui.harness.links import without_urls
 from lessy_tui.harness.words import terms
 
 PLAUSIBLE, SURE = 0.17, 0.28  # Scores at which a statement may bear an answer out, and is taken to have one.
+STRONG = 0.6  # A score at which nothing better is to be expected.
 IN_ITS_WORDS = 0.6  # The share of a question's words that makes a match more than one of meaning.
 MOST_WHEN_SURE, MOST_WHEN_UNSURE = 3, 6
 
@@ -56,7 +57,7 @@ def shown(candidates: Sequence[Candidate], title: str, question: Question) -> st
 async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Sifted:
     question = _with_subject_of(pages, question)
     if question.subject.name and not any(question.subject.marks.intersection(terms(page)) for page in pages):
-        if question.subject.is_in(question.asking):
+        if question.subject.is_in(question.asking.partition(" ")[2]):  # A first word has its capital anyway.
             return Sifted()
         question = replace(question, subject=Subject())  # It was only mentioned on the way to the question.
     if item := _item_by_place(pages, question):
@@ -65,7 +66,7 @@ async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Si
     ours = sorted((each for each in found if each.statement.about > OTHER), key=lambda each: -each.score)
     named = (each.statement for each in ours if each.statement.about == NAMED and question.subject.marks)
     link = next((each.link for each in named if each.link), "")
-    is_plain = bool(ours and needed and needed <= ours[0].covered and ours[0].fit == 1 and ours[0].score > 0.6)
+    is_plain = bool(ours and needed and needed <= ours[0].covered and ours[0].fit == 1 and ours[0].score > STRONG)
     if not is_plain:
         ours = await by_meaning(ours, question, needed, meaning)
     if not ours or _is_said_only_of_others(found, ours[0]):
@@ -94,7 +95,7 @@ def _best(ranked: list[Candidate], is_sure: bool) -> list[Candidate]:
     top, best = ranked[0], list[Candidate]()
     for each in ranked[:40]:
         adds = each.covered.difference(*(other.covered for other in best)) and each.score >= 0.6 * top.score
-        is_close = each.score >= 0.7 * top.score and not top.covered > each.covered
+        is_close = each.score >= (0.85 if top.share == 1 else 0.7) * top.score and not top.covered > each.covered
         is_a_fact = each.score >= 0.4 * top.score and each.fit >= 0.8 and each.unusual >= 0.7
         is_new = not any(each.statement.text in other.text for other in best)
         if is_new and (each is top or adds or is_close or (is_a_fact and not is_sure)):
@@ -115,11 +116,11 @@ def _with_subject_of(pages: Sequence[str], question: Question) -> Question:
         return question
     asked = question.asked | {term[:5] for term in subject.marks}
     for page in pages:
-        for place, name in enumerate(names_in(title_of(page))):
+        for name in sorted(names_in(title_of(page)), key=lambda name: not stems(name) & asked):
             own, left = frozenset(terms(name)), asked - stems(name)
             marks = frozenset(terms(" ".join(filter(question.is_rare, name.split())))) or own
-            # A page that is about what its title says keeps naming it.
-            is_topic = len(pages) == 1 and (left != asked or (not place and terms(page).count(max(marks, key=len)) > 3))
+            # A lone capitalised word is a page's topic only if the page keeps naming it.
+            is_topic = len(pages) == 1 and (left != asked or " " in name or terms(page).count(max(marks)) > 3)
             is_name = stems(name) <= asked or any(map(question.is_rare, name.split()))
             if is_name and len(own) < 4 and (subject.marks & own or is_topic) and (left or question.wants):
                 return replace(question, subject=Subject(name, marks), asked=frozenset(left))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lessy_tui.harness.guided import cues
-from lessy_tui.harness.guided.names import DISTANT, DOUBTFUL, IMPLIED, LIKELY, NAMED, OTHER, Subject, stems
+from lessy_tui.harness.guided.names import DISTANT, DOUBTFUL, IMPLIED, LIKELY, NAMED, OTHER, Subject, names_in, stems
 from lessy_tui.harness.guided.question import Question
 from lessy_tui.harness.links import find_urls, without_urls
 from lessy_tui.harness.passages import GAP
@@ -112,7 +112,8 @@ def _about(statement: Statement, question: Question, of_section: float) -> float
         if key and subject.bearing(key[0]) is None and len(statement.text) < 80:
             return IMPLIED
         if _REFERS_BACK.match(statement.text):
-            return DOUBTFUL if bearing == OTHER and question.wants in ("year", "number") else IMPLIED
+            is_the_answer = question.wants not in ("year", "number") and len(names_in(statement.text)) == 1
+            return DOUBTFUL if bearing == OTHER and not is_the_answer else IMPLIED
     return bearing
 
 
