@@ -4,7 +4,7 @@ import pytest
 
 from lessy_tui.backends.server import ModelMissing
 from lessy_tui.harness.guided.detours import detour_of
-from lessy_tui.harness.guided.grounding import relabels
+from lessy_tui.harness.guided.grounding import invented, relabels
 from lessy_tui.harness.guided.meaning import Meaning
 from lessy_tui.harness.guided.question import read_question
 from lessy_tui.harness.guided.scoring import MOST_EMBEDDED
@@ -172,3 +172,10 @@ async def test_a_name_on_the_way_to_the_question_is_not_its_subject(wording):
 async def test_an_address_stays_if_it_is_what_is_asked_for():
     found = await sifted("What is the link to the Orne story?", "News\n1. Orne reopens https://example.org/orne")
     assert found.best[0].text.endswith("https://example.org/orne")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_invented"), [("Skarvik Hall", False), ("Skarvok Hall", True), ("Orne Hall", True)]
+)
+def test_a_name_that_is_misspelt_or_pieced_together_is_invented(name, is_invented):
+    assert bool(invented(f"At {name}.", "Orne news\nShe teaches at Skarvik Hall.", "Where?")) == is_invented

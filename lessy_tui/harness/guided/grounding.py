@@ -23,9 +23,10 @@ def _numbers(text: str) -> set[str]:
 def invented(answer: str, evidence: str, said: str) -> list[str]:
     """The numbers and names in `answer` that neither text has. A name may not be pieced together from two lines."""
     answer = re.sub(r"(?m)^\s*\d+[.)] ", "", answer)  # The marks of a list are no claims.
-    known = [stems(said) | stems(line) for line in evidence.split("\n")]
+    told = set(terms(said))
+    known = [told.union(terms(line)) for line in evidence.split("\n")]
     names = names_in(_NUMBER.sub(".", answer), lambda word: False)
-    strange = [name for name in names if len(name) > 3 and all(stems(name) - line for line in known)]
+    strange = [name for name in names if len(name) > 3 and not any(line.issuperset(terms(name)) for line in known)]
     return [*sorted(_numbers(answer) - _numbers(f"{evidence} {said}")), *strange]
 
 
