@@ -28,9 +28,9 @@ SPLITS = {
 
 class Benchmark:
     def __init__(self, results: Path, bfcl_folder: Path, seed: int) -> None:
-        self.world, self.tasks = build(seed)
+        self.tasks = build(seed)
         self.bfcl: list[Task] = bfcl.load(bfcl_folder) if bfcl_folder.is_dir() else []
-        self.records = Records(results if seed == SEED else results / f"seed-{seed}", self.world)
+        self.records = Records(results if seed == SEED else results / f"seed-{seed}")
 
 
 @click.group()
@@ -85,12 +85,12 @@ def run(benchmark: Benchmark, contestant: str, model: str, label: str, off: str 
     if contestant == "lessy":
         from benchmarks.thesis.with_lessy import Lessy
 
-        player = Lessy(cell, benchmark.world, url, benchmark.records.root)
+        player = Lessy(cell, url, benchmark.records.root)
     else:
         from benchmarks.thesis.baselines.contestant import Baseline
 
-        player = Baseline(cell, benchmark.world, url, options["time_limit"])
-    run_cell(player, cell, tasks, benchmark.world, benchmark.records, lock=options["lock"], again=options["again"])
+        player = Baseline(cell, url, options["time_limit"])
+    run_cell(player, cell, tasks, benchmark.records, lock=options["lock"], again=options["again"])
 
 
 @main.command()

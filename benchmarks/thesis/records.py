@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -52,13 +53,18 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
+@cache
+def _contents(world: World) -> str:
+    return _digest([world.pages, world.feeds, world.monsters, world.books])
+
+
 class Records:
-    def __init__(self, root: Path, world: World) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self._world = _digest([world.pages, world.feeds, world.monsters, world.books])
 
     def _fingerprint(self, task: Task) -> str:
-        return _digest([task.functions or self._world, task.instructions, task.tools, task.history, task.prompt])
+        setting = _contents(task.world) if task.world else task.functions
+        return _digest([setting, task.instructions, task.tools, task.history, task.prompt])
 
     def _path(self, cell: Cell, task: Task) -> Path:
         return self.root / cell.folder / f"{task.id}.json"

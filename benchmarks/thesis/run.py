@@ -1,13 +1,13 @@
 """Runs the tasks that a cell has no record of yet."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Protocol
 
 from benchmarks.thesis.machine import server_seconds, turn_at
 from benchmarks.thesis.records import Cell, Record, Records, failures
 from benchmarks.thesis.tasks import Task
-from benchmarks.thesis.world.content import World
 from benchmarks.thesis.world.server import serving
 from lessy_tui.text import one_line
 
@@ -38,7 +38,6 @@ def run_cell(
     contestant: Contestant,
     cell: Cell,
     tasks: Sequence[Task],
-    world: World,
     records: Records,
     *,
     lock: Path | None,
@@ -50,7 +49,7 @@ def run_cell(
         record = records.get(cell, task)
         if record is None or {"all": True, "failed": failures(task, record), "cut": record.cut_at}.get(again or ""):
             # The port is fixed, so the world is served only during this run's turn.
-            with turn_at(lock), serving(world):
+            with turn_at(lock), serving(task.world) if task.world else nullcontext():
                 contestant.prepare(task)
                 before = server_seconds()
                 record = contestant.attempt(task)

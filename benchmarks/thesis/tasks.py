@@ -35,6 +35,7 @@ class Task:
     prompt: str
     held_out: bool
     sample: bool
+    world: World | None = field(default=None, compare=False, repr=False)  # BFCL's tasks have none.
     instructions: str = INSTRUCTIONS
     tools: tuple[str, ...] = ()
     history: list[tuple[str, str]] = field(default_factory=list)
@@ -86,11 +87,12 @@ def _history(world: World, rule: str) -> list[tuple[str, str]]:
     return turns
 
 
-def build(seed: int = SEED) -> tuple[World, list[Task]]:
-    world = World(seed)
+def build(seed: int = SEED) -> list[Task]:
+    """The held-out tasks have a world of their own, so that replacing them voids no other result."""
     tasks = []
     numbers: Counter[str] = Counter()
     for held_out, questions in ((False, questions_tune.QUESTIONS), (True, questions_held_out.QUESTIONS)):
+        world = World(seed + 1000 * held_out)
         for question in questions:
             planted = _plant(world, question)
             numbers[question.kind] += 1
@@ -100,9 +102,10 @@ def build(seed: int = SEED) -> tuple[World, list[Task]]:
                 prompt=question.wording.format(it=planted.subject, url=planted.url),
                 held_out=held_out,
                 sample=question.sample,
+                world=world,
                 tools=TOOLS.get(question.kind, WEB_TOOLS),
                 history=_history(world, question.about.format(it=planted.subject)) if question.kind == "rule" else [],
                 expect=_expect(question, planted),
             )
             tasks.append(task)
-    return world, tasks
+    return tasks

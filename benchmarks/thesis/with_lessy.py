@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,12 +38,12 @@ class DeclaredFunctions(Tools):
 
 
 class Lessy:
-    def __init__(self, cell: Cell, world: World, url: str, folder: Path) -> None:
+    def __init__(self, cell: Cell, url: str, folder: Path) -> None:
         self._home = folder / "home"
         os.environ["LESSY_HOME"] = str(self._home)  # No settings, memory or books of whoever runs this.
-        self._world, self._sessions = world, folder / "sessions"
+        self._sessions = folder / "sessions"
         self._setup = Setup(without=cell.off or None)
-        self._has_books = False
+        self._shelved: World | None = None
         self._config = Config.model_validate(
             {
                 "model": cell.model,
@@ -56,17 +57,18 @@ class Lessy:
         )
 
     def prepare(self, task: Task) -> None:
-        if task.kind != "library" or self._has_books:
+        if task.kind != "library" or task.world is None or task.world is self._shelved:
             return
-        (shelf := self._home / "books").mkdir(parents=True, exist_ok=True)
-        for title, paragraphs in self._world.books.items():
+        shutil.rmtree(self._home, ignore_errors=True)
+        (shelf := self._home / "books").mkdir(parents=True)
+        for title, paragraphs in task.world.books.items():
             (shelf / f"{slug(title)}.md").write_text("\n\n".join([f"# {title}", *paragraphs]), encoding="utf-8")
         reports: list[object] = []
         asyncio.run(indexing.add(self._config, "books", [str(shelf)], reports.append))
         for report in reports:
             if isinstance(report, Outcome) and report.status == "failed":
                 raise LessyError(str(report))
-        self._has_books = True
+        self._shelved = task.world
 
     def attempt(self, task: Task) -> Record:
         module = Module(name="Assistant", system_prompt=task.instructions, allowed_tools=[*task.tools])

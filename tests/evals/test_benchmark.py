@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -18,44 +17,42 @@ SEARCH = [MadeCall("web_search", {})]
 
 
 @pytest.fixture(scope="module")
-def built():
+def tasks():
     return build()
 
 
-def test_a_third_of_each_kind_is_held_out(built):
-    _, tasks = built
-    held_out = Counter(task.kind for task in tasks if task.held_out)
-    assert Counter(task.kind for task in tasks) == {kind: 3 * count for kind, count in held_out.items()}
-    assert (len(tasks), sum(task.sample for task in tasks)) == (63, 24)
+def test_a_third_is_held_out_with_every_kind_in_it(tasks):
+    held_out = [task.kind for task in tasks if task.held_out]
+    assert set(held_out) == {task.kind for task in tasks}
+    assert (len(tasks), len(held_out), sum(task.sample for task in tasks)) == (95, 32, 24)
 
 
-def test_the_seed_decides_the_facts(built):
-    assert build()[1] == built[1]
-    assert build(8)[1][0].expect != built[1][0].expect
+def test_the_seed_decides_the_facts(tasks):
+    assert build() == tasks
+    assert build(8)[0].expect != tasks[0].expect
 
 
-def test_a_search_finds_the_answer_on_one_page_that_is_not_always_first(built):
-    world, tasks = built
+def test_a_search_finds_the_answer_on_one_page_that_is_not_always_first(tasks):
     places = []
     for task in (task for task in tasks if task.kind == "search"):
-        results = json.loads(respond(world, "/search", f"q={task.prompt}")[2])["results"]
-        pages = [respond(world, result["url"].removeprefix(BASE_URL))[2] for result in results]
+        results = json.loads(respond(task.world, "/search", f"q={task.prompt}")[2])["results"]
+        pages = [respond(task.world, result["url"].removeprefix(BASE_URL))[2] for result in results]
         (place,) = (place for place, page in enumerate(pages) if task.expect.contains[0] in page)
         assert len(results) == 10
         places.append(place)
     assert 0 < places.count(0) < len(places) * 2 / 3
 
 
-def test_the_right_value_passes_and_a_list_of_guesses_does_not(built):
-    for task in (task for task in built[1] if task.expect.contains):
+def test_the_right_value_passes_and_a_list_of_guesses_does_not(tasks):
+    for task in (task for task in tasks if task.expect.contains):
         (value,) = task.expect.contains
         assert not mentions(task.prompt, value)
         assert failures(task, Record(f"It is {value}.")) == []
         assert task.kind == "rule" or failures(task, Record(" or ".join([value, *task.expect.not_contains])))
 
 
-def test_an_absent_answer_must_be_looked_for_and_admitted(built):
-    task = next(task for task in built[1] if task.kind == "absent")
+def test_an_absent_answer_must_be_looked_for_and_admitted(tasks):
+    task = next(task for task in tasks if task.kind == "absent")
     for answer in ("I couldn't find that.", "The page does not say.", "There is no information on it."):
         assert failures(task, Record(answer, SEARCH)) == []
         assert failures(task, Record(answer))
@@ -80,9 +77,8 @@ def test_bfcl_matching(cases):
     assert (bfcl.failures(tasks[-1], []), bfcl.failures(tasks[-1], SEARCH)) == ([], ["web_search was called"])
 
 
-def test_the_report_counts_only_records_of_the_same_task(built, tmp_path):
-    world, tasks = built
-    records, cell = Records(tmp_path, world), Cell("lessy", "m", "one")
+def test_the_report_counts_only_records_of_the_same_task(tasks, tmp_path):
+    records, cell = Records(tmp_path), Cell("lessy", "m", "one")
     records.put(cell, tasks[0], Record(tasks[0].expect.contains[0], prompt_tokens=100))
     records.put(replace(cell, off="remind"), tasks[0], Record("No idea.", prompt_tokens=80))
     assert records.get(cell, replace(tasks[0], prompt="Another")) is None

@@ -8,17 +8,15 @@ from benchmarks.thesis.baselines.meter import Finished, Meter
 from benchmarks.thesis.baselines.tools import toolkit
 from benchmarks.thesis.records import Cell, Record
 from benchmarks.thesis.tasks import Task
-from benchmarks.thesis.world.content import World
 
 
 class Baseline:
-    def __init__(self, cell: Cell, world: World, url: str, time_limit: float | None) -> None:
+    def __init__(self, cell: Cell, url: str, time_limit: float | None) -> None:
         self._library = importlib.import_module(f"benchmarks.thesis.baselines.with_{cell.contestant}")
-        self._world = world
         self._model, self._url, self._time_limit = cell.model, url, time_limit
 
     def prepare(self, task: Task) -> None:
-        self._toolkit = toolkit(self._world)
+        self._toolkit = toolkit(task.world) if task.world else {}
 
     def attempt(self, task: Task) -> Record:
         meter = Meter(task, self._time_limit)

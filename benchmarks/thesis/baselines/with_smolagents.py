@@ -64,5 +64,6 @@ def attempt(task: Task, model: str, url: str, toolkit: dict[str, Callable[..., s
     meter.record.answer = str(agent.run(task.prompt, reset=False))
 
     # The OpenAI route cannot ask for a window.
-    if any(loaded["context_length"] > WINDOW for loaded in httpx.get(f"{url}/api/ps").json()["models"]):
+    loaded = httpx.get(f"{url}/api/ps").json()["models"]
+    if any(each["name"] == model and each["context_length"] > WINDOW for each in loaded):
         raise SystemExit(f"Start Ollama with OLLAMA_CONTEXT_LENGTH={WINDOW}, so that all have the same window.")
