@@ -1,4 +1,4 @@
-"""The two thirds of the questions that the harness may be tuned on."""
+"""Questions that the harness may be tuned on, with the sample that the baselines run."""
 
 from benchmarks.thesis.question import Question
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchmarks.thesis import questions_held_out, questions_tune
+from benchmarks.thesis import questions_held_out, questions_tune, questions_tune_more
 from benchmarks.thesis.question import Question
 from benchmarks.thesis.world.content import Planted, World
 from benchmarks.thesis.world.filler import ARTICLE, SLOTS, sentences
@@ -88,19 +88,19 @@ def _history(world: World, rule: str) -> list[tuple[str, str]]:
 
 
 def build(seed: int = SEED) -> list[Task]:
-    """The held-out tasks have a world of their own, so that replacing them voids no other result."""
+    """Each file of questions has a world of its own, so that replacing one voids no other result."""
     tasks = []
     numbers: Counter[str] = Counter()
-    for held_out, questions in ((False, questions_tune.QUESTIONS), (True, questions_held_out.QUESTIONS)):
-        world = World(seed + 1000 * held_out)
-        for question in questions:
+    for number, file in enumerate((questions_tune, questions_tune_more, questions_held_out)):
+        world = World(seed + 1000 * number)
+        for question in file.QUESTIONS:
             planted = _plant(world, question)
             numbers[question.kind] += 1
             task = Task(
                 id=f"{question.kind}-{numbers[question.kind]}",
                 kind=question.kind,
                 prompt=question.wording.format(it=planted.subject, url=planted.url),
-                held_out=held_out,
+                held_out=file is questions_held_out,
                 sample=question.sample,
                 world=world,
                 tools=TOOLS.get(question.kind, WEB_TOOLS),

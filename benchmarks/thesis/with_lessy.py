@@ -43,7 +43,7 @@ class Lessy:
         os.environ["LESSY_HOME"] = str(self._home)  # No settings, memory or books of whoever runs this.
         self._sessions = folder / "sessions"
         self._setup = Setup(without=cell.off or None)
-        self._shelved: World | None = None
+        self._world: World | None = None
         self._config = Config.model_validate(
             {
                 "model": cell.model,
@@ -57,9 +57,11 @@ class Lessy:
         )
 
     def prepare(self, task: Task) -> None:
-        if task.kind != "library" or task.world is None or task.world is self._shelved:
+        if task.world is not self._world:  # All worlds have one address, so what is cached of another would mislead.
+            shutil.rmtree(self._home, ignore_errors=True)
+            self._world = task.world
+        if task.kind != "library" or task.world is None or (self._home / "books").exists():
             return
-        shutil.rmtree(self._home, ignore_errors=True)
         (shelf := self._home / "books").mkdir(parents=True)
         for title, paragraphs in task.world.books.items():
             (shelf / f"{slug(title)}.md").write_text("\n\n".join([f"# {title}", *paragraphs]), encoding="utf-8")
@@ -68,7 +70,6 @@ class Lessy:
         for report in reports:
             if isinstance(report, Outcome) and report.status == "failed":
                 raise LessyError(str(report))
-        self._shelved = task.world
 
     def attempt(self, task: Task) -> Record:
         module = Module(name="Assistant", system_prompt=task.instructions, allowed_tools=[*task.tools])

@@ -24,7 +24,7 @@ def tasks():
 def test_a_third_is_held_out_with_every_kind_in_it(tasks):
     held_out = [task.kind for task in tasks if task.held_out]
     assert set(held_out) == {task.kind for task in tasks}
-    assert (len(tasks), len(held_out), sum(task.sample for task in tasks)) == (95, 32, 24)
+    assert (len(tasks), len(held_out), sum(task.sample for task in tasks)) == (143, 48, 24)
 
 
 def test_the_seed_decides_the_facts(tasks):
