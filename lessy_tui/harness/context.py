@@ -69,6 +69,7 @@ CHOOSE_VALUES = "Think of what to look for, and put it in a few words."
 QUOTE_THIS = 'Quote this sentence word for word, and name its source: "{}" ({})'
 # What stands in for a guided model's answer when its sources do not bear it out.
 QUOTED = "The source says: {}"
+TOLD = "You told me: {}"
 QUOTATION = '\n\n> "{}" ({})'
 CLOSEST = "I could not find that in so many words. The closest that I read: {}"
 NOT_FOUND = "I could not find that in the sources that I read."
@@ -144,7 +145,8 @@ def add_past_turn(prompt: Prompt, scene: Scene, turn: Turn, sight: Sight, style:
     else:
         answer = turn.public_answer and f"[{turn.user.module}] {turn.public_answer}"
     # These words are Lessy's. A model that copied them would lend their authority to its own invention.
-    answer = answer.removeprefix(QUOTED.format("")).removeprefix(CLOSEST.format(""))
+    for lead_in in (QUOTED, CLOSEST, TOLD):
+        answer = answer.removeprefix(lead_in.format(""))
     prompt.messages.append(Message("assistant", answer or NO_REPLY))
 
 

@@ -10,7 +10,8 @@ _STANDING = re.compile(
     r"|don'?t forget|note that|whenever|every time|(?:each|every|all)(?: of)?(?: your)? (?:answer|repl|respons|messag)"
     r"\w*|rules?|call me|my (?:\w+ ){1,3}(?:is|are)|i am allergic|if i (?:ever )?(?:ask|say)|when i (?:ask|say)"
     r"|(?:any|each) ?time|in (?:the )?future|until i|make sure|your (?:answers|replies|responses)"
-    r"|(?:this|our) (?:whole )?(?:chat|conversation|session))\b",
+    r"|(?:every|each|any|all)(?: \w+){1,4} (?:i (?:ask|send|give|request)|you (?:write|send|give|make|draft|suggest))"
+    r"|for later|i(?:['’]m| am) called|(?:this|our) (?:whole )?(?:chat|conversation|session))\b",
     re.IGNORECASE,
 )
 SHORT_MESSAGE = 300  # Characters. A message this short is kept whole, since its sentences lean on each other.

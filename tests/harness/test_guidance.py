@@ -7,6 +7,7 @@ from lessy_tui.harness import events as ev
 from lessy_tui.harness.backend import ToolSpec
 from lessy_tui.harness.guided import fitting
 from lessy_tui.harness.guided.question import rare_by, read_question
+from lessy_tui.harness.guided.refrains import refrains
 from lessy_tui.harness.tool import Lead, ToolOutput
 from tests.support.harness import call_json, chatting, fake_tool, text_of
 from tests.support.scripted import Model, Reply
@@ -68,7 +69,17 @@ async def test_an_invented_answer_is_set_aside_unseen_and_the_user_is_told(small
 
 @pytest.mark.parametrize(
     "request_",
-    ["Hello there", "What is 9 times 3?", "Write a poem about Orne Bridge", "My cat is Miso. What is my cat?"],
+    [
+        "Hello there",
+        "What is 9 times 3?",
+        "Write a poem about Orne Bridge",
+        "My cat is Miso. What is my cat?",
+        "Tove is 12 and Ida is 9. Who is older?",
+        "I fly from Skarvik to Harl. Where does my plane land?",
+        "Tove brought the cake and Ida brought the drinks. Who brought the cake?",
+        "Who built Orne Bridge? Don't look it up.",
+        "Without searching, tell me who built Orne Bridge.",
+    ],
 )
 def test_no_lookup_for_what_needs_none(request_):
     assert not read_question(request_, rare_by(lambda word: 1 + word.strip().istitle())).wants_lookup
@@ -219,3 +230,53 @@ async def test_what_the_user_said_on_the_matter_is_repeated_and_not_looked_up(sm
         await chat.say("Where is the key of Orne Bridge kept?")
     assert "under the mat" in small.chats[1]["messages"][-1]["content"]
     assert not chat.of(ev.ToolCall)
+
+
+async def test_a_standing_ban_on_searching_holds_until_a_search_is_asked_for(small):
+    async with chatting(SURFER, tools=WEB) as chat:
+        await chat.say("Never search the web unless I say so.")
+        await chat.say("Who built Orne Bridge?")
+        assert not chat.of(ev.ToolCall)
+        await chat.say("Look up who built Orne Bridge.")
+    assert chat.of(ev.ToolCall)[0].name == "web_search"
+
+
+@pytest.mark.parametrize(
+    ("messages", "told"),
+    [
+        (["Monday is Ida, Tuesday is Tove. Who is on for Tuesday?"], "Tuesday is Tove."),
+        (["The caterer is Tove Askel.", "Who is our caterer?"], "The caterer is Tove Askel."),
+    ],
+)
+@pytest.mark.parametrize("reply", ["It is Ida.", "It is Tove."])
+async def test_a_reply_that_lacks_the_name_that_the_user_gave_gives_way_to_their_words(small, messages, told, reply):
+    small.script(*[Reply(reply)] * len(messages))
+    async with chatting(SURFER, tools=WEB) as chat:
+        for message in messages:
+            await chat.say(message)
+    assert chat.of(ev.Answer)[-1].text == (reply if "Tove" in reply else context.TOLD.format(told))
+
+
+async def test_set_words_close_every_reply_until_they_are_called_off(small):
+    small.script(Reply("Fine. Over"), Reply("Pears."), Reply("Fine."))
+    async with chatting(SURFER, tools=WEB) as chat:
+        for message in ("End each of your replies with the word over.", "Name a fruit.", "You can drop the over now."):
+            await chat.say(message)
+    assert [answer.text for answer in chat.of(ev.Answer)] == ["Fine. Over", "Pears.\n\nover", "Fine."]
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        ('From now on, start every answer with "Aye, captain".', "Aye, captain Pears."),
+        ("Always sign off with Tove.", "Pears.\n\nTove"),
+        ("Your replies must always end with [done].", "Pears.\n\n[done]"),
+        ("End every answer with a question.", "Pears."),
+        ("End every answer about fruit with the word yum.", "Pears."),
+        ("If you are unsure, end your reply with the word maybe.", "Pears."),
+        ("Never end your replies with 'Cheers'.", "Pears."),
+        ("Write a story and end with 'The End'.", "Pears."),
+    ],
+)
+def test_only_an_order_with_set_words_and_no_condition_is_enforced(order, expected):
+    assert [each.kept_in("Pears.") for each in refrains([order])] == [expected] * (expected != "Pears.")

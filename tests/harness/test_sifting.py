@@ -179,3 +179,20 @@ async def test_an_address_stays_if_it_is_what_is_asked_for():
 )
 def test_a_name_that_is_misspelt_or_pieced_together_is_invented(name, is_invented):
     assert bool(invented(f"At {name}.", "Orne news\nShe teaches at Skarvik Hall.", "Where?")) == is_invented
+
+
+@pytest.mark.parametrize(
+    ("wording", "asked", "wants"),
+    [
+        ("Height of Orne Bridge?", "heigh", "number"),
+        ("Who is the CEO of Orne Bridge?", "ceo", "person"),
+        ("Orne Bridge HQ location", "hq", "name"),
+        ("Quiz time: the mason of Orne Bridge was called ____.", "mason", "name"),
+        ("Since when has Orne Bridge stood?", "stood", "year"),
+        ("I heard that Orne Bridge spans a river. Which one?", "river", "name"),
+        ("Orne Bridge, no summary needed, just the width", "width", "number"),
+    ],
+)
+def test_what_is_asked_is_told_from_its_subject(wording, asked, wants):
+    read = question(wording)
+    assert (read.subject.name, asked in read.asked, read.wants, read.is_narrow) == ("Orne Bridge", True, wants, True)

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from lessy_tui.harness import context
 from lessy_tui.harness.backend import BackendError
 from lessy_tui.harness.events import Answer, Notice
-from lessy_tui.harness.guided import grounding
+from lessy_tui.harness.guided import cues, grounding
 from lessy_tui.harness.guided.calling import AskModel
 from lessy_tui.harness.guided.names import stems
+from lessy_tui.harness.guided.refrains import Refrain
 from lessy_tui.harness.guided.research import Research
+from lessy_tui.harness.guided.scoring import new_names
 from lessy_tui.harness.guided.sifting import PLAUSIBLE, STRONG, SURE
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
@@ -28,7 +30,7 @@ class Answering:
     def __init__(self, research: Research, ask: AskModel) -> None:
         self.job, self.research, self._ask = research.job, research, ask
 
-    async def answer(self, rules: Sequence[str], looked: bool) -> Ruling:
+    async def answer(self, rules: Sequence[str], looked: bool, refrains: Sequence[Refrain]) -> Ruling:
         """`looked` is whether a source was consulted."""
         lead_in = self._lead_in() if looked and self.research.question.is_inquiry else ""
         has_sifted = self.research.sifts and lead_in not in ("", context.COULD_NOT_LOOK)
@@ -36,10 +38,21 @@ class Answering:
         quotation = None if is_checked else self._quotation()
         lead_in = context.QUOTE_THIS.format(*quotation) if quotation else lead_in
         closing = "\n".join(filter(None, [lead_in, *rules]))
-        ruling = await self._ask(Ask("final", "lean", closing=closing, held=is_checked), self.job.module.max_retries)
-        if quotation and ruling.kind == "answer" and not all(occurs(part, ruling.text) for part in quotation):
+        told = "" if looked else self._told(rules)
+        is_held = bool(is_checked or told or any(each.opens for each in refrains))
+        ask = Ask("final", "lean", closing=closing, held=is_held)
+        ruling = await self._ask(ask, self.job.module.max_retries)
+        if ruling.kind != "answer":
+            return ruling
+        if quotation and not all(occurs(part, ruling.text) for part in quotation):
             ruling.text += context.QUOTATION.format(*quotation)
-        return self._checked(ruling, " ".join(rules)) if is_checked and ruling.kind == "answer" else ruling
+        ruling = self._checked(ruling, " ".join(rules)) if is_checked else ruling
+        if told and not grounding.adds_to(self.job.request.replace(told[:-1], ""), ruling.text, told, "name"):
+            self.job.session.store(Notice("Lessy set the model's reply aside, since it left out what you said."))
+            ruling = Ruling("answer", context.TOLD.format(told))
+        for refrain in refrains:
+            ruling.text = refrain.kept_in(ruling.text)
+        return ruling
 
     async def table_talk(self, table: str) -> Ruling:
         """Small models misreport cards, so the tool's own words stand, and the model only adds a remark."""
@@ -54,6 +67,15 @@ class Answering:
         seen = stems(" ".join([self.job.request, table, *earlier[-EARLIER_TABLES:]]))
         remarks = [text for text in sentences(ruling.text) if _is_banter(text, seen)]
         return Ruling("answer", "\n\n".join([table, *remarks[-1:]]))
+
+    def _told(self, rules: Sequence[str]) -> str:
+        """The user's own words, where they give the name that is asked for."""
+        question = self.research.question
+        if question.stated or not question.is_answered:
+            return question.stated
+        asks_for_a_name = question.wants in ("person", "name") or cues.OWN_AFFAIR.search(question.asking)
+        lines = [line for line in rules if question.matter <= stems(line) and not cues.EVERY_TIME.search(line)]
+        return lines[-1] if asks_for_a_name and lines and new_names(lines[-1], question) else ""
 
     def _quotation(self) -> tuple[str, str] | None:
         """Small models make quotations up, so when one is asked for, Lessy picks it from what the library gave."""
@@ -86,7 +108,10 @@ class Answering:
         # With none of the question's words, a count needs what it counts, unless a count is surely what is wanted.
         is_lenient = sifted.is_in_its_words or (sifted.is_sure and question.wants in ("year", "number"))
         is_borne_out = any(
-            each.score >= PLAUSIBLE and (is_lenient or not grounding.relabels(reply, each.text)) for each in used
+            each.score >= PLAUSIBLE
+            and (is_lenient or not grounding.relabels(reply, each.text))
+            and (sifted.is_sure or question.counted <= each.covered)
+            for each in used
         )
         closest = used or [each for each in sifted.best if each.score >= SURE]
         if not made_up and (is_borne_out or self.research.shows_a_passage or (declines and not closest)):

@@ -13,7 +13,7 @@ _LATER = r"\b(?:their|his|her|they|he|she|him|them|that (?!is|was)[a-z]+|this pe
 _DESCRIPTIONS = (
     rf"(?P<part>(?:[Tt]he )?NAME['’]s? {_WORD})(?P<tail>(?: {_WORD}){{0,2}})",
     rf"(?P<part>\b[Tt]he (?:{_WORD} ){{1,2}}(?:where|in which|that|which) (?:the )?NAME(?: is| was)? {_WORD})",
-    rf"(?P<part>\b(?:[Ww]hoever|[Tt]he (?:{_WORD} ){{1,2}}(?:who|that|which)) (?:[\w-]+ ){{1,5}}NAME)",
+    rf"(?P<part>\b(?:[Ww]hoever|[Tt]he (?:{_WORD} ){{1,3}}(?:who|that|which)) (?:[\w-]+ ){{1,5}}NAME)",
     rf"(?P<part>\b[Tt]he (?:{_WORD} ){{1,3}}(?:of|behind|at|for|by) (?:the )?NAME)",
 )
 
@@ -47,7 +47,7 @@ def detour_of(question: Question) -> Detour | None:
     if not name:
         return None
     # "Find who built Orne Mill. Where did they study?"
-    if found := re.search(rf"(?P<part>[^.?!]*{name}.*?)(?:[.?!;,]| and| then) (?P<opening>.*?){_LATER}", text):
+    if found := re.search(rf"(?P<part>[^.?!]*{name}.*?)(?:[.?!;,:]| [-–—]| and| then) (?P<opening>.*?){_LATER}", text):
         opening, tail = f"Tell me: {found['opening']}", list[str]()
     elif found := next(filter(None, (re.search(each.replace("NAME", name), text) for each in _DESCRIPTIONS)), None):
         opening, tail = text[: found.start()], (found.groupdict().get("tail") or "").split()

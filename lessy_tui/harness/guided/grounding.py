@@ -34,6 +34,8 @@ def adds_to(request: str, answer: str, evidence: str, wants: str) -> bool:
     """Whether `answer` takes anything of the wanted kind from `evidence`, beyond the request's own words."""
     if not wants and re.match(r"\W*(?:yes|no)\b", answer, re.IGNORECASE):
         return True
+    keys = re.findall(r"([^\W\d_]+):? \d", evidence)  # "Port: 80" gives a figure, however the question was put.
+    wants = wants or ("number" if stems(" ".join(keys)) & stems(request) else "")
     if wants in ("year", "number") and _numbers(evidence) - _numbers(request):
         return bool((_numbers(answer) & _numbers(evidence)) - _numbers(request))
     offered = set(terms(evidence)) - set(terms(request))

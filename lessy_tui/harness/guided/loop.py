@@ -8,6 +8,7 @@ from lessy_tui.harness.guided.answering import Answering
 from lessy_tui.harness.guided.calling import Calling
 from lessy_tui.harness.guided.names import stems
 from lessy_tui.harness.guided.question import Question, rare_by, read_question
+from lessy_tui.harness.guided.refrains import refrains
 from lessy_tui.harness.guided.research import Research, main_argument
 from lessy_tui.harness.job import Ask
 from lessy_tui.harness.judge import Ruling
@@ -26,7 +27,8 @@ class GuidedLoop(TurnLoop):
     async def work(self) -> Ruling:
         job = self.job
         await job.model.counter.prepare(job.model.backend, job.model.name)
-        rules = self._rules()
+        typed = [turn.user.text for turn, _ in job.session.history.visible(job.turn.user) if turn.user.kind == "typed"]
+        rules = self._rules(typed)
         question, urls = self._read_request(" ".join(rules))
         if job.turn.user.kind == "query" and not job.turn.user.part:  # A module's orders, not a question.
             question = replace(question, is_narrow=False, is_inquiry=False)
@@ -34,20 +36,23 @@ class GuidedLoop(TurnLoop):
         self.calling = Calling(self.research, self.ask)
         looked = job.turn.user.kind != "continue" and await self._take_steps(urls)
         answering = Answering(self.research, self.ask)
-        return await (
-            answering.table_talk(self.calling.table) if self.calling.table else answering.answer(rules, looked)
-        )
+        if self.calling.table:
+            return await answering.table_talk(self.calling.table)
+        is_a_reply = job.turn.user.kind == "typed" and not job.turn.user.part
+        orders = [text for text in [*typed, job.request] if is_a_reply and len(text) <= SHORT_MESSAGE]
+        return await answering.answer(rules, looked, refrains(orders))
 
-    def _rules(self) -> list[str]:
+    def _rules(self, typed: list[str]) -> list[str]:
         """The user's standing orders, and what they said on this matter. A small model forgets what is far back."""
         job, asked = self.job, stems(self.job.request[:2000])
-        typed = [turn.user.text for turn, _ in job.session.history.visible(job.turn.user) if turn.user.kind == "typed"]
+        question = read_question(job.request, rare_by(job.model.counter.count))
+        matter = question.matter if question.is_inquiry else frozenset()
         found = []
         for text in typed:
             if lines := standing_lines(text):
                 found += [line for line in lines if stems(line) & asked or cues.EVERY_TIME.search(line)]
-            elif len(text) <= SHORT_MESSAGE and cues.TELLS.search(text) and not cues.ASKS.search(text):
-                found += [text] if "?" in job.request and 2 * len(stems(text) & asked) > len(asked) else []
+            elif len(text) <= SHORT_MESSAGE and 2 * len(stems(text) & matter) > len(matter) and _tells(text):
+                found.append(text)
         return list(dict.fromkeys(found))[-MOST_RULES:]
 
     def _read_request(self, rules: str) -> tuple[Question, list[str]]:
@@ -104,6 +109,12 @@ class GuidedLoop(TurnLoop):
             await self.calling.act([tool], forced=True)
         else:
             await self.calling.look_for_something(tool)
+
+
+def _tells(message: str) -> bool:
+    opening = re.split(r"[,.;] ", message)[0]  # "The code is 4471, I'll need it later."
+    is_a_request = "?" in message or cues.ASKS.search(opening) or cues.OWN_WORK.search(opening)
+    return bool(cues.TELLS.search(opening)) and not is_a_request
 
 
 def _takes_words(tool: Tool) -> bool:

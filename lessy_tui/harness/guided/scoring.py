@@ -66,6 +66,7 @@ def by_words(pages: Sequence[str], question: Question) -> tuple[list[Candidate],
     needed = question.asked - stems(title_of(pages[0]) if len(pages) == 1 else "") or question.asked
     asked = question.asked | {stem for stem in question.hints if holders[stem]}
     weights = {stem: rarity(max(1, holders[stem]), len(found) + 20) * (1 if stem in needed else 0.4) for stem in asked}
+    weights |= {stem: 2 * weights[stem] for stem in needed & question.counted}
     total, named = sum(weights.values()) or 1, {term[:5] for term in question.subject.terms}
 
     def candidate(statement: Statement) -> Candidate:

@@ -59,7 +59,9 @@ async def sift(pages: Sequence[str], question: Question, meaning: Meaning) -> Si
     if question.subject.name and not any(question.subject.marks.intersection(terms(page)) for page in pages):
         if question.subject.is_in(question.asking.partition(" ")[2]):  # A first word has its capital anyway.
             return Sifted()
-        question = replace(question, subject=Subject())  # It was only mentioned on the way to the question.
+        # It was only mentioned on the way to the question, or is no name but what is asked.
+        opening = stems(question.asking.partition(" ")[0]) & stems(question.subject.name)
+        question = replace(question, subject=Subject(), asked=question.asked | opening)
     if item := _item_by_place(pages, question):
         return Sifted([Candidate(item, question.asked, share=1, fit=1, unusual=1, leans=False)], is_plain=True)
     found, needed = await asyncio.to_thread(by_words, pages, question)
