@@ -8,6 +8,7 @@ from benchmarks.thesis.chart import Bar
 from benchmarks.thesis.records import Cell, Record, Records, failures
 from benchmarks.thesis.tasks import Task
 from lessy_tui.evals.report import wilson
+from lessy_tui.harness import context
 from lessy_tui.harness.modules import FEATURES
 
 NAMES = {"lessy": "Lessy", "langchain": "LangChain", "smolagents": "smolagents"}
@@ -47,13 +48,7 @@ class Report:
         text = f"{solved}/{run}" + (f", {solved / run:.0%} ({low * 100:.0f}-{high * 100:.0f})" if interval else "")
         return text + (f", {len(tasks) - run} not run" if run < len(tasks) else "")
 
-    def _splits(self, title: str, cells: Sequence[Cell], tasks: list[Task]) -> str:
-        splits = {
-            "All (95% interval)": tasks,
-            "Tuned on": [task for task in tasks if not task.held_out],
-            "Held out": [task for task in tasks if task.held_out],
-            "Need a tool": [task for task in tasks if task.needs_tool],
-        }
+    def _splits(self, title: str, cells: Sequence[Cell], splits: dict[str, list[Task]]) -> str:
         rows = ([_name(cell), *(self._solved(cell, part, interval=True) for part in splits.values())] for cell in cells)
         return _table(title, ["Solved", *splits], rows)
 
@@ -63,6 +58,16 @@ class Report:
             for kind in dict.fromkeys(task.kind for task in tasks)
         )
         return _table(title, ["Kind", *map(_name, cells)], rows)
+
+    def _wording_rows(self, cells: Sequence[Cell], tasks: list[Task]) -> Iterator[list[str]]:
+        """A hedged answer has the right value, but does not stand behind it."""
+        lead_ins = [wording.format("") for wording in (context.QUOTED, context.TOLD, context.CLOSEST)]
+        for cell in cells:
+            runs = [(task, record) for task, record in self._runs(cell, tasks) if not failures(task, record)]
+            answers = [record.answer or "" for task, record in runs if task.kind != "absent"]
+            quoted, told, hedged = (sum(answer.startswith(lead_in) for answer in answers) for lead_in in lead_ins)
+            counts = (len(answers) - quoted - told - hedged, quoted + told, hedged, len(runs) - len(answers))
+            yield [_name(cell), *map(str, counts)]
 
     def _cost(self, cell: Cell, tasks: Iterable[Task]) -> list[str]:
         records = [record for _, record in self._runs(cell, tasks)]
@@ -93,14 +98,19 @@ class Report:
     def sections(self) -> Iterator[str]:
         compared = self._ran(self._sample)
         lessy = [cell for cell in self._ran(self._tasks) if cell.contestant == "lessy"]
-        yield self._splits(f"The sample of {len(self._sample)}", compared, self._sample)
+        splits = {"All (95% interval)": self._sample, "Need a tool": [task for task in self._sample if task.needs_tool]}
+        yield self._splits(f"The sample of {len(self._sample)}", compared, splits)
         yield self._kinds("The sample, by kind", compared, self._sample)
         costs = ["Prompt tokens", "Reply tokens", "Model calls", "Seconds", "Ollama's CPU seconds", "Tasks cut short"]
         rows = ([_name(cell), *self._cost(cell, self._sample)] for cell in compared)
         yield _table("Mean cost of a task in the sample", ["", *costs], rows)
         if lessy:
-            yield self._splits(f"Lessy on all {len(self._tasks)}", lessy, self._tasks)
-            yield self._kinds("Lessy, by kind", lessy, self._tasks)
+            held_out = [task for task in self._tasks if task.held_out]
+            splits = {"Tuned on": [task for task in self._tasks if not task.held_out], "Held out": held_out}
+            yield self._splits(f"Lessy on all {len(self._tasks)}", lessy, splits)
+            yield self._kinds("Held out, by kind", lessy, held_out)
+            wordings = ["", "The model's words", "The source's or the user's", "Hedged", "Rightly not found"]
+            yield _table("Held out and solved, by whose words", wordings, self._wording_rows(lessy, held_out))
         if bfcl := [*self._bfcl_rows()]:
             yield _table("BFCL", ["", "Simple", "Irrelevance", "Errors"], bfcl)
         if features := [*self._feature_rows()]:
