@@ -27,20 +27,26 @@ from tests.support.scripted import ScriptedOllama
 @cases_option
 def indexing(cases: Path) -> None:
     """`lessy library add` against bare requests for the same texts. Needs all-minilm at OLLAMA_HOST."""
-    book, model = cases / "books" / "turn_of_the_screw.txt", CONFIG.embedding_model
-    (private_dir(config_dir()) / "config.yaml").write_text(f"embedding_model: {model}")
-    texts = [for_passage(model, window) for passage in passages_of(book) for window in chunk.windows(passage.text)]
+    (private_dir(config_dir()) / "config.yaml").write_text(f"embedding_model: {CONFIG.embedding_model}")
+    novels = [
+        cases / "books" / f"{name}.txt" for name in ("turn_of_the_screw", "frankenstein", "dorian_gray", "carmilla")
+    ]
+    for collection, files in (("one", novels[:1]), ("three", novels[1:])):
+        alone, (seconds, _) = _embedder_alone(files), run("add", *files, "-C", collection)
+        print(f"{len(files)} to add: {seconds:.1f} s. The embedder alone: {alone:.1f} s. Ratio: {seconds / alone:.2f}")
+    seconds = min(run("search", "a face at the window", "-C", "one")[0] for _ in range(3))
+    print(f"lessy library search, start to exit: {seconds:.2f} s")
+
+
+def _embedder_alone(files: list[Path]) -> float:
+    model, passages = CONFIG.embedding_model, [passage for file in files for passage in passages_of(file)]
+    texts = [for_passage(model, window) for passage in passages for window in chunk.windows(passage.text)]
     with httpx.Client(base_url=address_of(CONFIG.backend).url, timeout=600) as client:
         client.post("/api/embed", json={"model": model, "input": "Load the model."}).raise_for_status()
         start = time.perf_counter()
         for first in range(0, len(texts), 64):
             client.post("/api/embed", json={"model": model, "input": texts[first : first + 64]}).raise_for_status()
-        alone = time.perf_counter() - start
-    seconds, _ = run("add", book)
-    print(f"The embedder alone: {alone:.1f} s. lessy library add: {seconds:.1f} s. Ratio: {seconds / alone:.2f}")
-    print(
-        f"lessy library search, start to exit: {min(run('search', 'a face at the window')[0] for _ in range(3)):.2f} s"
-    )
+        return time.perf_counter() - start
 
 
 @click.command()

@@ -59,6 +59,7 @@ TOPICS = "The user's last messages were:\n{}"
 
 # For guided models. These come just before the request.
 FROM_TEXT = "Answer from the text above."
+WORK_FROM_TEXT = "The text above is what was looked up for this. Work from it."
 FROM_TEXT_IF_THERE = "Answer from the text above, in one sentence. If it does not say, reply that it does not say."
 NOTHING_FOUND = "A search found nothing on this, so do not guess. Tell me that you could not find it."
 COULD_NOT_LOOK = "You could not look this up. Answer only if you are sure, and otherwise say that you do not know."

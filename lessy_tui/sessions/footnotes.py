@@ -14,7 +14,7 @@ _LENGTH = 2000
 
 def footnotes(answer: Answer) -> list[str]:
     """Its sources, what no source supports, and whether it was cut short, as printable lines."""
-    lines = [f"Source: {_name(source)}" for source in answer.sources]
+    lines = list(dict.fromkeys(f"Source: {_name(source)}" for source in answer.sources))  # A chapter has many passages.
     lines += [f"Unverified link, given by no source: {url}" for url in answer.unverified_urls]
     lines += [f"Unverified quotation, not in the library: “{quote}”" for quote in masked(answer).unverified_quotes]
     if answer.incomplete:

@@ -280,3 +280,20 @@ async def test_set_words_close_every_reply_until_they_are_called_off(small):
 )
 def test_only_an_order_with_set_words_and_no_condition_is_enforced(order, expected):
     assert [each.kept_in("Pears.") for each in refrains([order])] == [expected] * (expected != "Pears.")
+
+
+async def test_a_part_of_a_question_keeps_the_subject_that_the_planner_dropped(small):
+    small.script("1. What is the number of its arches?", "It has 17.", "17.", "17.")
+    async with chatting(tools=WEB, choice="yes") as chat:
+        await chat.say("How many arches does Orne Bridge have?", "deep-research")
+    assert "Orne Bridge" in chat.of(ev.ToolCall)[0].arguments["query"]
+    assert ("17 arches" in text_of(small.chats[1]), "31" in text_of(small.chats[1])) == (True, False)
+
+
+async def test_a_modules_orders_get_the_nearest_passage_even_without_the_users_names(small):
+    found = ToolOutput("## Vault (id 1)\nA crypt lay under the chapel.", [ev.Source("Vault", "1")])
+    shelf = fake_tool("local_document_search", found, role="search")
+    async with chatting(tools=[shelf]) as chat:
+        await chat.say("The crypt of Tove Askel", "adventure")
+    assert "under the chapel" in text_of(small.chats[0])
+    assert context.WORK_FROM_TEXT in text_of(small.chats[0])

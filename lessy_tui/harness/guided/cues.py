@@ -26,7 +26,8 @@ ERRAND = _cue(
     r"|let me know|to (?:know|learn)|would like|['’]d like|need|wants?|curious|wonder(?:ing)?|forg[eo]t"
     r"|remember|any idea|i mean|i['’]m after|these days|(?:no|not?) \w+ needed|do you know"
     r"|happen(?:ed| to)|how many|how much|briefly|exactly|really|online|thanks|rss"
-    r"|call(?:ed)?|says?|names?|numbers?|year|figure|mentions?|quick question|report)\b"
+    r"|call(?:ed)?|says?|names?|numbers?|year|figure|mentions?|quick question|report"
+    r"|provide|information|in question)\b"
 )
 """Words on how to get or give the answer, which no page will have beside it."""
 

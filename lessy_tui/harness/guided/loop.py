@@ -59,7 +59,14 @@ class GuidedLoop(TurnLoop):
         """The question and the addresses to read. "When was it built?" takes them from the lookup before it."""
         job, is_rare = self.job, rare_by(self.job.model.counter.count)
         question, urls = read_question(job.request, is_rare, rules), find_urls(job.turn.user.text)
-        if urls or question.subject.name or not question.is_narrow or not cues.REFERS_BACK.search(question.text):
+        if urls or question.subject.name:
+            return question, urls
+        refers_back = cues.REFERS_BACK.search(question.text)
+        if job.turn.user.part:  # A small model drops the subject as it splits a question.
+            whole = read_question(job.session.history.steps[-1].input, is_rare)
+            if whole.subject.name and (whole.is_narrow or refers_back):
+                return read_question(f"It is {whole.subject.name}. {job.request}", is_rare), urls
+        if not (question.is_narrow and refers_back):
             return question, urls
         for turn, sight in list(job.session.history.visible(job.turn.user))[:-4:-1]:
             if sight != "scratch" or not any(result.sources for result in turn.results):

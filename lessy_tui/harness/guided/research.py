@@ -69,7 +69,8 @@ class Research:
                 if self.job.tools[ran.call.name].role == "search" and not (ran.output.leads or ran.output.sources):
                     self.runner.store(ran, "")  # It found nothing, and saying so is no evidence.
                     return False
-            return await self._keep(found, only_about=True)
+            # A module's orders want whatever is nearest, whether or not it has the names that the user made up.
+            return await self._keep(found, only_about=self.question.is_inquiry)
         for ran in found:
             self._store_leads(ran)
         question = self.question
