@@ -297,3 +297,8 @@ async def test_a_modules_orders_get_the_nearest_passage_even_without_the_users_n
         await chat.say("The crypt of Tove Askel", "adventure")
     assert "under the chapel" in text_of(small.chats[0])
     assert context.WORK_FROM_TEXT in text_of(small.chats[0])
+
+
+def test_set_words_outlast_a_reminder_and_break_no_code_fence():
+    (refrain,) = refrains(["Start every reply with 'Aye'.", "Don't forget the Aye."])
+    assert refrain.kept_in("```\n1\n```") == "Aye\n\n```\n1\n```"

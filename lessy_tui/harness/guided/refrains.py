@@ -32,7 +32,9 @@ class Refrain:
         edge = reply[: len(self.words) + 4] if self.opens else reply[-len(self.words) - 4 :]
         if self.words.casefold().strip(".!") in edge.casefold():
             return reply
-        return f"{self.words} {reply}" if self.opens else f"{reply}\n\n{self.words}"
+        if not self.opens:
+            return f"{reply}\n\n{self.words}"
+        return f"{self.words} {reply}" if reply[:1].isalpha() else f"{self.words}\n\n{reply}"  # A list or a fence.
 
 
 def refrains(messages: Sequence[str]) -> list[Refrain]:
@@ -42,7 +44,7 @@ def refrains(messages: Sequence[str]) -> list[Refrain]:
         order = _ORDER.search(sentence)
         if order and _OF_REPLIES.search(sentence) and not _HEDGED.search(sentence.replace(order[0], "")):
             in_force[bool(order["opens"])] = Refrain(order["quoted"] or order["bare"], bool(order["opens"]))
-        elif in_force and _CALLS_OFF.search(sentence):
+        elif in_force and _CALLS_OFF.search(re.sub(r"(?i)\b(?:don['’]?t|not|never) (?:forget|stop)", "", sentence)):
             in_force = {
                 opens: each
                 for opens, each in in_force.items()
