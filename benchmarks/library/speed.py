@@ -13,8 +13,8 @@ import psutil
 from benchmarks.library.common import CONFIG, cases_option, questions, run, scratch
 from benchmarks.library.synthetic import fill, passages_of, synthetic
 from lessy_tui.backends.address import address_of
+from lessy_tui.harness.embedder_prefixes import for_passage
 from lessy_tui.library import chunk
-from lessy_tui.library.prompts import for_passage
 from lessy_tui.library.query import understand
 from lessy_tui.library.search import find
 from lessy_tui.library.shelf import open_shelf

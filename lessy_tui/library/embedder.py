@@ -11,10 +11,10 @@ from lessy_tui.backends.server import Server
 from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
 from lessy_tui.harness.backend import ContextOverflow
+from lessy_tui.harness.embedder_prefixes import for_passage, for_query
 from lessy_tui.library import vectors
 from lessy_tui.library.chunk import windows
 from lessy_tui.library.database import is_read_only
-from lessy_tui.library.prompts import for_passage, for_query
 from lessy_tui.library.shelf import on_shelf
 from lessy_tui.library.vectors import Maker, Vectors, unit
 

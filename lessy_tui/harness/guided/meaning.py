@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.prompts import for_passage, for_query
+from lessy_tui.harness.embedder_prefixes import for_passage, for_query
 
 PATIENCE = 15  # Seconds.
 # Embedders differ in how alike they find unrelated texts, so nearness is measured from these.
