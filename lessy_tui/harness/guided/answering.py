@@ -32,14 +32,11 @@ class Answering:
 
     async def answer(self, rules: Sequence[str], looked: bool, refrains: Sequence[Refrain]) -> Ruling:
         """`looked` is whether a source was consulted."""
-        lead_in = self._lead_in() if looked and self.research.question.is_inquiry else ""
-        has_sifted = self.research.sifts and lead_in not in ("", context.COULD_NOT_LOOK)
+        lead_in = self._lead_in() if looked else ""
+        has_sifted = self.research.sifts and lead_in in (context.FROM_TEXT, context.FROM_TEXT_IF_THERE)
         is_checked = has_sifted or lead_in == context.NOTHING_FOUND
         quotation = None if is_checked else self._quotation()
-        if quotation:
-            lead_in = context.QUOTE_THIS.format(*quotation)
-        elif looked and not lead_in and self._has_evidence():
-            lead_in = context.WORK_FROM_TEXT  # Or an order to read something is met with "I cannot".
+        lead_in = context.QUOTE_THIS.format(*quotation) if quotation else lead_in
         closing = "\n".join(filter(None, [lead_in, *rules]))
         told = "" if looked else self._told(rules)
         is_held = bool(is_checked or told or any(each.opens for each in refrains))
@@ -89,12 +86,12 @@ class Answering:
                 return _best_quotation(exchange.result.text, exchange.call.arguments["query"])
         return None
 
-    def _has_evidence(self) -> bool:
-        return any(result.ok and result.seen for result in self.job.turn.results)
-
     def _lead_in(self) -> str:
         results = self.job.turn.results
-        if self._has_evidence():
+        has_evidence = any(result.ok and result.seen for result in results)
+        if not self.research.question.is_inquiry:
+            return context.WORK_FROM_TEXT if has_evidence else ""  # Or an order to read is met with "I cannot".
+        if has_evidence:
             is_unsure = self.research.sifts and not self.research.sifted.is_sure
             return context.FROM_TEXT_IF_THERE if is_unsure else context.FROM_TEXT
         could_not_search = not any(result.ok for result in results) and not find_urls(self.job.request)

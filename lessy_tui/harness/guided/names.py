@@ -43,6 +43,10 @@ class Subject:
     def terms(self) -> frozenset[str]:
         return self.marks.union(terms(self.name))
 
+    @property
+    def stems(self) -> set[str]:
+        return {term[:5] for term in self.terms}
+
     def is_in(self, text: str) -> bool:
         return self.marks.issubset(terms(text))
 

@@ -31,7 +31,7 @@ class Question:
     @property
     def matter(self) -> frozenset[str]:
         """The stems of the subject, and of what is wanted of it."""
-        return self.asked | {term[:5] for term in self.subject.terms}
+        return self.asked | self.subject.stems
 
     @property
     def counted(self) -> frozenset[str]:

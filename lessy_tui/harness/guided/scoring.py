@@ -67,7 +67,7 @@ def by_words(pages: Sequence[str], question: Question) -> tuple[list[Candidate],
     asked = question.asked | {stem for stem in question.hints if holders[stem]}
     weights = {stem: rarity(max(1, holders[stem]), len(found) + 20) * (1 if stem in needed else 0.4) for stem in asked}
     weights |= {stem: 2 * weights[stem] for stem in needed & question.counted}
-    total, named = sum(weights.values()) or 1, {term[:5] for term in question.subject.terms}
+    total, named = sum(weights.values()) or 1, question.subject.stems
 
     def candidate(statement: Statement) -> Candidate:
         before = statement.before if statement.before and statement.before.about > OTHER else None
