@@ -17,9 +17,9 @@ import time
 from itertools import pairwise
 
 from lessy_tui.backends.connect import open_backend
-from lessy_tui.config_file import load_config
-from lessy_tui.harness import events as ev
-from lessy_tui.harness.backend import Message, Request
+from lessy_tui.core import events as ev
+from lessy_tui.core.backend import Message, Request
+from lessy_tui.settings.config_file import load_config
 from tests.support.harness import chatting
 from tests.support.scripted import ScriptedOllama
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from lessy_tui.config import Config
-from lessy_tui.harness.cards import CardGate
-from lessy_tui.harness.catalog import load_catalog
-from lessy_tui.harness.tool_calls import ReplyGate, read_reply
-from lessy_tui.tools.dice import roll_dice
-from lessy_tui.tools.registry import Registry
+from lessy_tui.calls import ReplyGate, read_reply
+from lessy_tui.core.toolbox import Toolbox
+from lessy_tui.features.cards.mask import CardGate
+from lessy_tui.features.dice.tools import roll_dice
+from lessy_tui.modules.catalog import load_catalog
+from lessy_tui.settings.config import Config
 
 PROSE = 'The ten ships (all of them old) left at nine. See [the log](https://example.com): {"name": "Demeter"}.\n'
 MODULE = "name: Module {}\nallowed_tools: [web_search, web_fetch]\nsystem_prompt: |\n" + "  Do the job well.\n" * 60
@@ -35,7 +35,7 @@ def modules(count: int) -> Job:
     folder.mkdir(exist_ok=True)
     for number in range(count):
         (folder / f"{number}.yaml").write_text(MODULE.format(number))
-    return partial(load_catalog, (), Registry(Config()).find_name)
+    return partial(load_catalog, (), Toolbox(Config()).find_name)
 
 
 def repeated(text: str, size: int) -> str:

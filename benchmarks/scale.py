@@ -18,8 +18,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from lessy_tui.harness import events as ev
-from lessy_tui.harness.log import SessionLog
+from lessy_tui.core import events as ev
+from lessy_tui.core.log import SessionLog
 from lessy_tui.sessions.store import Store
 
 SESSIONS, TURNS, MODULES = 500, 400, 50

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.server import Server
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import Message, Request
-from lessy_tui.harness.tokens import TokenCounter
+from lessy_tui.core.backend import Message, Request
+from lessy_tui.prompt.tokens import TokenCounter
+from lessy_tui.settings.config import BackendConfig
 
 CHINESE = (
     "旧书店开在一条很窄的巷子里，门口挂着一盏昏黄的灯。老板年过七十，记性却好得惊人，只要说出一个书名，他就能从堆到天花板的"

@@ -14,10 +14,10 @@ from pathlib import Path
 import yaml
 from paint import paint
 
-from lessy_tui.config_file import load_config
-from lessy_tui.library.indexing import add
-from lessy_tui.runtime import load_modules
+from lessy_tui.api.setup import load_modules
+from lessy_tui.features.library.indexing import add
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.ui.app import LessyApp
 from lessy_tui.ui.approval import ApprovalDialog
 
@@ -33,11 +33,11 @@ BOOKS = [str(HERE.parent / "docs" / f"{name}.md") for name in ("app", "modules",
 async def settle(pilot):
     """Wait until no reply and no search is under way."""
     await pilot.pause(0.3)
-    while pilot.app.orchestrator.status.busy:
+    while pilot.app.session.status.busy:
         if isinstance(pilot.app.screen, ApprovalDialog):
             await pilot.press("escape")  # Nothing leaves the machine for a picture.
         await pilot.pause(0.2)
-    await pilot.app.orchestrator.idle()
+    await pilot.app.session.idle()
     while any(not worker.is_finished and worker.node is not pilot.app for worker in pilot.app.workers):
         await pilot.pause(0.1)
     pilot.app.clear_notifications()

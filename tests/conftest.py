@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.scripted import ScriptedOllama
 
+pytest_plugins = ["tests.support.web"]
+
 OUTSIDE_SETTINGS = ("OLLAMA_HOST", "OLLAMA_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", "LESSY_MODEL", "NO_COLOR")
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import psutil
 
-from lessy_tui.config import Config
-from lessy_tui.library.reports import Outcome, Progress
+from lessy_tui.features.library.reports import Outcome, Progress
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.settings.config import Config
 
 CONFIG = Config(embedding_model="all-minilm")
 LESSY = [sys.executable, "-c", "from lessy_tui.cli.main import main; main()", "library"]

@@ -10,9 +10,9 @@ import click
 import numpy as np
 
 from benchmarks.library.common import LESSY, scratch
-from lessy_tui.library import shards, vectors
-from lessy_tui.library.index import open_index
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import shards, vectors
+from lessy_tui.features.library.index import open_index
+from lessy_tui.features.library.shelf import open_shelf
 from tests.support.books import prose
 from tests.support.scripted import ScriptedOllama
 

@@ -8,8 +8,8 @@ import click
 
 from benchmarks.library.common import cases_option, run, scratch
 from benchmarks.library.synthetic import fill, synthetic, volume
-from lessy_tui.library import shards, vectors
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import shards, vectors
+from lessy_tui.features.library.shelf import open_shelf
 from tests.support.scripted import EMBEDDER, ScriptedOllama
 
 

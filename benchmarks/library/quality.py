@@ -10,15 +10,15 @@ from statistics import mean
 import click
 
 from benchmarks.library.common import CONFIG, cases_option, questions, scratch, show_failures, table
-from lessy_tui.harness.quotes import occurs
-from lessy_tui.harness.words import terms
-from lessy_tui.library import indexing
-from lessy_tui.library.embedder import open_embedder
-from lessy_tui.library.index import open_index
-from lessy_tui.library.keywords import Keywords
-from lessy_tui.library.records import Passage
-from lessy_tui.library.search import search
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import indexing
+from lessy_tui.features.library.embedder import open_embedder
+from lessy_tui.features.library.index import open_index
+from lessy_tui.features.library.keywords import Keywords
+from lessy_tui.features.library.quotes import occurs
+from lessy_tui.features.library.records import Passage
+from lessy_tui.features.library.search import search
+from lessy_tui.features.library.shelf import open_shelf
+from lessy_tui.retrieval.words import terms
 
 
 @click.command()

@@ -12,13 +12,13 @@ import psutil
 
 from benchmarks.library.common import CONFIG, cases_option, questions, run, scratch
 from benchmarks.library.synthetic import fill, passages_of, synthetic
-from lessy_tui.backends.address import address_of
-from lessy_tui.harness.embedder_prefixes import for_passage
-from lessy_tui.library import chunk
-from lessy_tui.library.query import understand
-from lessy_tui.library.search import find
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import chunk
+from lessy_tui.features.library.query import understand
+from lessy_tui.features.library.search import find
+from lessy_tui.features.library.shelf import open_shelf
 from lessy_tui.paths import config_dir, private_dir
+from lessy_tui.retrieval.embedder_prefixes import for_passage
+from lessy_tui.settings.address import address_of
 from tests.support import books
 from tests.support.scripted import ScriptedOllama
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lessy_tui.library import chunk, vectors
-from lessy_tui.library.document import Reading
-from lessy_tui.library.index import open_index
-from lessy_tui.library.read import read
-from lessy_tui.library.shelf import Shelf
+from lessy_tui.documents.document import Reading
+from lessy_tui.documents.read import read
+from lessy_tui.features.library import chunk, vectors
+from lessy_tui.features.library.index import open_index
+from lessy_tui.features.library.shelf import Shelf
 
 _NOVELS = "dracula.txt", "frankenstein.txt", "dorian_gray.txt", "carmilla.txt", "turn_of_the_screw.txt"
 _CHANCE = np.random.default_rng(1)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from lessy_tui.backends.server import Server
-from lessy_tui.config import BackendConfig
+from lessy_tui.settings.config import BackendConfig
 
 
 def open_backend(settings: BackendConfig) -> Server:

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 
-from lessy_tui.backends.address import Address
 from lessy_tui.backends.refusals import refusal
 from lessy_tui.backends.server import ServerDown
+from lessy_tui.core.backend import BackendError, Chunk
 from lessy_tui.errors import in_words
-from lessy_tui.harness.backend import BackendError, Chunk
+from lessy_tui.settings.address import Address
 from lessy_tui.text import one_line
 
 T = TypeVar("T")

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from lessy_tui.backends.address import address_of, authorization
 from lessy_tui.backends.connection import LOAD_SECONDS, Connection
 from lessy_tui.backends.ollama_format import message_json, restore_names, tool_json
 from lessy_tui.backends.ollama_models import OllamaModels, same_model
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import BackendError, Chunk, End, ModelInfo, Request
-from lessy_tui.harness.vocabulary import Vocabulary
+from lessy_tui.backends.vocabulary import Vocabulary
+from lessy_tui.core.backend import BackendError, Chunk, End, ModelInfo, Request
+from lessy_tui.settings.address import address_of, authorization
+from lessy_tui.settings.config import BackendConfig
 
 KEEP_ALIVE = "10m"
 SMALLEST_DEFAULT_WINDOW = 4096
@@ -130,7 +130,7 @@ class Ollama(OllamaModels):
             body["think"] = think
         if request.schema is not None:
             body["format"] = request.schema
-        elif request.tools:
+        if request.tools:
             body["tools"] = [tool_json(spec, gemma) for spec in request.tools]
         body["messages"] = [message_json(message, gemma) for message in request.messages]
         return body
@@ -183,6 +183,9 @@ class Ollama(OllamaModels):
     async def load(self, request: Request) -> None:
         empty = Request(request.model, [], request.window, options=request.options)
         await self.connection.fetch("/api/chat", self.body(empty) | {"stream": False}, LOAD_SECONDS)
+
+    async def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
+        raise BackendError("Ollama cannot rerank. Point rerank_backend at llama.cpp or vLLM, or unset rerank_model.")
 
     async def vocabulary(self, model: str) -> Vocabulary | None:
         data = await self.connection.fetch("/api/show", {"model": model, "verbose": True})

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lessy_tui.harness.backend import Message, ToolSpec
+from lessy_tui.core.backend import Message, ToolSpec
 
 # Gemma 4's renderer leaves out parameters of these names, so it is shown others.
 GEMMA_ALIASES = {name: f"{name}_value" for name in ("type", "description", "properties", "required", "nullable")}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from lessy_tui.backends.connection import ANSWER_SECONDS, LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
 from lessy_tui.backends.server import ListedModel, Placement, Progress
-from lessy_tui.harness.backend import BackendError
+from lessy_tui.core.backend import BackendError
 from lessy_tui.text import well_formed
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
-from lessy_tui.backends.address import address_of, authorization
 from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.openai_format import ReplyReader, request_json
 from lessy_tui.backends.server import ListedModel, ModelMissing, Placement, Progress, ServerDown
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import BackendError, Chunk, ContextOverflow, ModelInfo, Request
-from lessy_tui.harness.vocabulary import Vocabulary
+from lessy_tui.backends.vocabulary import Vocabulary
+from lessy_tui.core.backend import BackendError, Chunk, ContextOverflow, ModelInfo, Request
+from lessy_tui.settings.address import address_of, authorization
+from lessy_tui.settings.config import BackendConfig
 
 
 class _Meta(Struct):
@@ -45,6 +45,15 @@ class _Embedding(Struct):
 
 class _Embeddings(Struct):
     data: list[_Embedding]
+
+
+class _Score(Struct):
+    index: int
+    relevance_score: float
+
+
+class _Scores(Struct):
+    results: list[_Score]
 
 
 class OpenAICompatible:
@@ -179,6 +188,12 @@ class OpenAICompatible:
         if len(reply.data) != len(texts):
             raise BackendError(f"{model} gave {len(reply.data)} embeddings for {len(texts)} texts.")
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
+
+    async def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
+        body = {"model": model, "query": query, "documents": texts, "top_n": len(texts)}
+        reply = await self.connection.ask(_Scores, f"{self._api}/rerank", body, LOAD_SECONDS)
+        scores = {each.index: each.relevance_score for each in reply.results}
+        return [scores.get(index, float("-inf")) for index in range(len(texts))]
 
     async def vocabulary(self, model: str) -> Vocabulary | None:
         return None

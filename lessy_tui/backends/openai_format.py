@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from lessy_tui.backends.connection import Connection
-from lessy_tui.harness.backend import Chunk, End, Message, Request
+from lessy_tui.core.backend import Chunk, End, Message, Request
 
 _OLLAMA_ONLY = {"num_ctx", "num_predict", "num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread"}
 _IMAGE_TYPES = {"/9j/": "jpeg", "R0lG": "gif", "UklG": "webp"}  # By the first bytes, in base64.
@@ -32,8 +32,12 @@ def request_json(request: Request, flavour: str) -> dict[str, Any]:
         body["chat_template_kwargs"] = {"enable_thinking": bool(request.think)}
     if request.schema is not None:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
-    elif request.tools:
+    if request.tools:
         body["tools"] = [{"type": "function", "function": msgspec.structs.asdict(spec)} for spec in request.tools]
+        if not request.may_call:
+            body["tool_choice"] = "none"
+    if request.quick and flavour == "llama.cpp":
+        body["thinking_budget_tokens"] = 0
     body["messages"] = [_message_json(message, flavour) for message in request.messages]
     return body
 

@@ -3,7 +3,7 @@
 import re
 
 from lessy_tui.backends.server import ModelMissing
-from lessy_tui.harness.backend import BackendError, ContextOverflow, ToolsUnsupported, UnusableReply
+from lessy_tui.core.backend import BackendError, ContextOverflow, ToolsUnsupported, UnusableReply
 from lessy_tui.text import one_line
 
 _TOO_OLD = "Update Ollama (https://ollama.com/download), or choose another model. It said: {text}"

@@ -5,8 +5,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from lessy_tui.harness.backend import Backend, BackendError
-from lessy_tui.harness.vocabulary import TokenSource
+from lessy_tui.backends.vocabulary import TokenSource
+from lessy_tui.core.backend import Backend, BackendError
 from lessy_tui.text import one_line
 
 
@@ -65,6 +65,9 @@ class Server(Backend, TokenSource, Protocol):
         """None if the model is not loaded, or the server does not say. Never raises."""
 
     async def embed(self, model: str, texts: list[str], truncate: bool = True) -> list[list[float]]: ...
+
+    async def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
+        """A score for each text."""
 
 
 def readable_size(size: float) -> str:

@@ -14,11 +14,11 @@ def open_app(module: str | None, resume: bool, session: str | None, yes: bool) -
         raise LessyError("The app needs a terminal. In a pipe or a script, use `lessy run`; over SSH, use `ssh -t`.")
     # Imports make many objects and no garbage, so the collector would only slow the start.
     gc.disable()
+    from lessy_tui.api.setup import load_modules
     from lessy_tui.cli.first_run import ready_server
-    from lessy_tui.config_file import load_config
-    from lessy_tui.harness.events import User
-    from lessy_tui.runtime import load_modules
+    from lessy_tui.core.events import User
     from lessy_tui.sessions.store import Store
+    from lessy_tui.settings.config_file import load_config
     from lessy_tui.ui.app import LessyApp
 
     gc.freeze()
@@ -33,8 +33,8 @@ def open_app(module: str | None, resume: bool, session: str | None, yes: bool) -
             app = LessyApp(config, store, log, catalog, entry)
             app.run()
     lines = app.last_words
-    if app.main.prompt.text or any(isinstance(event, User) for event in app.orchestrator.events):
-        lines.append(f"Continue with `lessy -c`, or later with `lessy --session {app.orchestrator.log.id}`.")
+    if app.main.prompt.text or any(isinstance(event, User) for event in app.session.events):
+        lines.append(f"Continue with `lessy -c`, or later with `lessy --session {app.session.log.id}`.")
     for line in lines:
         click.echo(printable(line))
     if app.return_code:

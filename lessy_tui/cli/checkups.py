@@ -8,22 +8,22 @@ from typing import NamedTuple
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.server import ModelMissing, Server, readable_size
-from lessy_tui.config import Config, DndConfig
+from lessy_tui.core.backend import ModelInfo, Request
+from lessy_tui.core.toolbox import Toolbox
+from lessy_tui.documents.download import Policy, StatusError, download
+from lessy_tui.documents.formats import ocr
 from lessy_tui.errors import LessyError, in_words
-from lessy_tui.harness.backend import ModelInfo, Request
-from lessy_tui.harness.catalog import Catalog, load_catalog
-from lessy_tui.library import chroma
-from lessy_tui.library.database import collection_names
-from lessy_tui.library.embedder import open_embedder
-from lessy_tui.library.formats import ocr
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import chroma
+from lessy_tui.features.library.database import collection_names
+from lessy_tui.features.library.embedder import open_embedder
+from lessy_tui.features.library.shelf import open_shelf
+from lessy_tui.features.web.search_engines import searxng
+from lessy_tui.modules.catalog import Catalog, load_catalog
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import Tone
+from lessy_tui.settings.config import Config, DndConfig
 from lessy_tui.text import counted
-from lessy_tui.tools.download import Policy, StatusError, download
-from lessy_tui.tools.registry import Registry
-from lessy_tui.tools.search_engines import searxng
 
 ROOMY_WINDOW = 8192
 LOW_DISK_BYTES = 10**9
@@ -115,7 +115,7 @@ async def _embedder(config: Config, server: Server) -> Findings:
 
 
 async def _modules(config: Config) -> Findings:
-    catalog = load_catalog((), Registry(config).find_name)
+    catalog = load_catalog((), Toolbox(config).find_name)
     yield Finding("modules", f"{len(catalog.entries)} modules and pipelines")
     for problem in catalog.problems:
         yield Finding("modules", problem, "error")
@@ -213,14 +213,14 @@ async def _reach(topic: str, url: str, setting: str) -> Finding:
 
 
 async def _mcp(config: Config) -> Findings:
-    registry = Registry(config)
+    toolbox = Toolbox(config)
     try:
         for name in config.mcp_servers:
-            tools, problems = await registry.resolve([name])
+            tools, problems = await toolbox.resolve([name])
             yield (
                 Finding("mcp", "\n".join(problems), "error")
                 if problems
                 else Finding("mcp", f"{name} answers. Tools: {len(tools)}.")
             )
     finally:
-        await registry.close()
+        await toolbox.close()

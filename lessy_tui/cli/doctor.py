@@ -12,9 +12,9 @@ from lessy_tui.cli import checkups
 from lessy_tui.cli.checkups import Finding
 from lessy_tui.cli.first_run import ready_server, wants_local_server
 from lessy_tui.cli.styles import toned
-from lessy_tui.config_file import config_path, load_config
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.trace import Tone
+from lessy_tui.settings.config_file import config_path, load_config
 from lessy_tui.text import counted
 
 _MARKS: dict[Tone, str] = {"success": "ok", "muted": "-", "warning": "warn", "error": "FAIL"}

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lessy_tui.cli.run import ALLOWABLE
 from lessy_tui.cli.styles import toned
+from lessy_tui.core.feature import approval_kinds
+from lessy_tui.core.module import SWITCHES
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.modules import FEATURES
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.store import Store
 
@@ -40,30 +40,30 @@ def command() -> None:
 @click.option("--model", "models", multiple=True, metavar="MODEL", help="Repeat it to compare models.")
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeat a key to compare its values.")
 @click.option("--ablate", is_flag=True, help="Also run without each harness feature in turn.")
-@click.option("--without", multiple=True, type=click.Choice(list(FEATURES)), help="Also run without this feature.")
+@click.option("--without", multiple=True, type=click.Choice(list(SWITCHES)), help="Also run without this feature.")
 @click.option("--only", "-k", metavar="TEXT", default="", help="Only the cases whose name has this text.")
 @click.option("--repeat", type=click.IntRange(1, 1000), default=1, help="Run each case with this many seeds.")
 @click.option("--fresh", is_flag=True, help="Run again what is cached.")
 @click.option("--fail-under", type=click.FloatRange(0, 100), default=100, help="Exit 1 under this percentage (100).")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores and every case as JSON.")
-@click.option("--allow", multiple=True, type=click.Choice(ALLOWABLE), help="Say yes to this kind of question.")
+@click.option("--allow", multiple=True, type=click.Choice(approval_kinds()), help="Say yes to this kind of question.")
 @click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
 def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only: str, **options: Any) -> None:
     """Run the cases in the YAML file SUITE. A run that was stopped goes on where it left off."""
     from lessy_tui.cli.first_run import ready_server
-    from lessy_tui.config_file import load_config
     from lessy_tui.evals import report
     from lessy_tui.evals.runner import plan_jobs, run_jobs
     from lessy_tui.evals.setups import plan_setups
     from lessy_tui.evals.suite import Suite
     from lessy_tui.sessions.events_json import json_line
-    from lessy_tui.yaml_files import load_yaml
+    from lessy_tui.settings.config_file import load_config
+    from lessy_tui.settings.yaml_files import load_yaml
 
     suite = load_yaml(path, Suite)
     suite = suite.model_copy(update={"cases": [c for c in suite.cases if only.casefold() in c.title.casefold()]})
     if not suite.cases:
         raise LessyError(f"No case in {path} has `{only}` in its name.")
-    features = [*FEATURES] if options["ablate"] else options["without"]
+    features = [*SWITCHES] if options["ablate"] else options["without"]
     setups = plan_setups(models or suite.models, assignments, features)
     with ready_server(load_config(), yes=options["yes"], chat=setups[0].model is None) as config:
         seeds = range(1, options["repeat"] + 1)

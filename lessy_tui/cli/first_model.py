@@ -5,7 +5,6 @@ import math
 import click
 import psutil
 
-from lessy_tui.backends.address import address_of
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.importing import default_name, import_model
 from lessy_tui.backends.ollama import Ollama
@@ -14,10 +13,11 @@ from lessy_tui.backends.server import ListedModel, ModelMissing, Server, ServerD
 from lessy_tui.backends.suggestions import IMPORTED, PULLED, suggest
 from lessy_tui.cli.first_run import agreed, can_ask
 from lessy_tui.cli.progress import show_progress
-from lessy_tui.config import Config
-from lessy_tui.config_file import save_setting
+from lessy_tui.core.backend import BackendError
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.backend import BackendError
+from lessy_tui.settings.address import address_of
+from lessy_tui.settings.config import Config
+from lessy_tui.settings.config_file import save_setting
 from lessy_tui.text import one_line, printable
 
 HOW_TO_GET_ONE = "Get one with `lessy models pull NAME` or `lessy models import OWNER/MODEL`, or add --yes."

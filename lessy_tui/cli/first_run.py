@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import click
 
-from lessy_tui.backends.address import DEFAULT_PORTS, Address, address_of
-from lessy_tui.config import BackendConfig, Config
+from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.modules import Entry
+from lessy_tui.settings.address import DEFAULT_PORTS, Address, address_of
+from lessy_tui.settings.config import BackendConfig, Config
 
 T = TypeVar("T")
 

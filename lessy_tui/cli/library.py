@@ -11,14 +11,14 @@ from typing import TypeVar
 import click
 
 from lessy_tui.cli.library_report import Reporter
-from lessy_tui.config import Config
-from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
-from lessy_tui.library.database import collection_names
-from lessy_tui.library.naming import find_books
-from lessy_tui.library.records import DEFAULT_COLLECTION, Passage, parse_ref
-from lessy_tui.library.reports import Report
-from lessy_tui.library.shelf import EmptyLibrary, open_shelf
+from lessy_tui.features.library.database import collection_names
+from lessy_tui.features.library.naming import find_books
+from lessy_tui.features.library.records import DEFAULT_COLLECTION, Passage, parse_ref
+from lessy_tui.features.library.reports import Report
+from lessy_tui.features.library.shelf import EmptyLibrary, open_shelf
+from lessy_tui.settings.config import Config
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import one_line, printable
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def add(targets: tuple[str, ...], language: str, collection: str, yes: bool) -> 
 
     Books that have not changed are skipped. Run it again to go on after an interruption.
     """
-    from lessy_tui.library import indexing
+    from lessy_tui.features.library import indexing
 
     with Reporter() as report:
         _with_embedder(
@@ -63,7 +63,7 @@ def import_(source: str, name: str | None, collection: str, yes: bool) -> None:
 
     NAME is needed if there are several collections there.
     """
-    from lessy_tui.library.importing import import_collection
+    from lessy_tui.features.library.importing import import_collection
 
     with Reporter() as report:
         _with_embedder(
@@ -76,7 +76,7 @@ def import_(source: str, name: str | None, collection: str, yes: bool) -> None:
 @yes_option
 def reindex(collection: str, yes: bool) -> None:
     """Embed a collection again, with the embedding_model of the settings. The book files are not needed."""
-    from lessy_tui.library import indexing
+    from lessy_tui.features.library import indexing
 
     with open_shelf(collection) as shelf:
         shelf.some_books()
@@ -97,7 +97,7 @@ def search(query: tuple[str, ...], source: str | None, limit: int, as_json: bool
         if not shelf.state().passages:
             raise EmptyLibrary(collection)
         within = find_books(shelf.books(), source) if source else None
-    from lessy_tui.library.search import search
+    from lessy_tui.features.library.search import search
 
     text = " ".join(query)
     with Reporter(quiet=True) as report:
@@ -150,7 +150,7 @@ def remove(names: tuple[str, ...], every: bool, collection: str) -> None:
     """Take books out of the library, by title, file name, path or URL. Their files stay."""
     if not names and not every:
         raise click.UsageError("Name a book, or give --all.")
-    from lessy_tui.library import indexing
+    from lessy_tui.features.library import indexing
 
     with open_shelf(collection) as shelf:
         if not (books := shelf.books() + shelf.unfinished()):
@@ -185,7 +185,7 @@ def _print(passage: Passage, as_json: bool, **more: float) -> None:
 def _with_embedder(collection: str, yes: bool, report: Report, job: Callable[[Config], Awaitable[T]]) -> T:
     """Runs `job` on a server, with an offer to mend what is wrong with its embedder."""
     from lessy_tui.cli.first_run import agreed, ready_server
-    from lessy_tui.library.remedies import with_remedies
+    from lessy_tui.features.library.remedies import with_remedies
 
     async def agree(question: str, problem: LessyError) -> bool:
         return agreed(question, yes, f"{problem}\nWith --yes, Lessy would do that now and go on.")

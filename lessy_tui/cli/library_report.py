@@ -7,7 +7,7 @@ from collections import Counter
 
 import click
 
-from lessy_tui.library.reports import Outcome, Progress
+from lessy_tui.features.library.reports import Outcome, Progress
 from lessy_tui.text import one_line
 
 _LOG_SECONDS = 10

@@ -11,9 +11,9 @@ from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import Server
 from lessy_tui.cli.first_run import ready_server, run_at_terminal
 from lessy_tui.cli.progress import show_progress
-from lessy_tui.config import Config
-from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.config import Config
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import one_line
 
 yes_option = click.option("--yes", is_flag=True, help="Agree to install a private Ollama, if there is none.")

@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 import yaml
 
-from lessy_tui.config import Config
-from lessy_tui.config_file import load_config
+from lessy_tui.core.module import Entry
+from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.catalog import Catalog, load_catalog
-from lessy_tui.harness.modules import Entry
+from lessy_tui.modules.catalog import Catalog, load_catalog
 from lessy_tui.paths import config_dir, private_dir
 from lessy_tui.saving import replace_file
+from lessy_tui.settings.config import Config
+from lessy_tui.settings.config_file import load_config
+from lessy_tui.settings.yaml_files import SUFFIXES, files_in
 from lessy_tui.text import one_line, printable
-from lessy_tui.tools.registry import Registry
-from lessy_tui.yaml_files import SUFFIXES, files_in
 
 _STARTER = """\
 {name}description: What this module is for, in a line
@@ -37,7 +37,7 @@ allowed_tools: []
 
 
 def _load(config: Config, paths: list[Path]) -> Catalog:
-    return load_catalog(paths, Registry(config).find_name)
+    return load_catalog(paths, Toolbox(config).find_name)
 
 
 def _entry(config: Config, wanted: str) -> Entry:
@@ -90,7 +90,7 @@ def check(files: tuple[Path, ...], as_json: bool) -> None:
     paths = [path.expanduser().resolve() for given in files for path in files_in(given) or [given]]
     config = load_config()
     catalog = _load(config, paths)
-    problems = catalog.problems + Registry(config).problems()
+    problems = catalog.problems + Toolbox(config).problems()
     if paths:
         problems = [problem for problem in problems if problem.startswith(tuple(map(str, paths)))]
     for path in paths or catalog.files:
@@ -125,11 +125,8 @@ def new(name: str) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def trust(module: str, yes: bool) -> None:
     """Let MODULE, a name or a file, do what it needs approval for, until its file changes."""
-    from lessy_tui.harness.approvals import Approvals, module_approval
-    from lessy_tui.harness.tool import Approval, Choice
-
-    async def never_asked(approval: Approval) -> Choice:
-        return "no"
+    from lessy_tui.core.approvals import grant
+    from lessy_tui.modules.trust import module_approval
 
     config = load_config()
     entry = _entry(config, module)
@@ -140,5 +137,5 @@ def trust(module: str, yes: bool) -> None:
     click.echo(printable(approval.detail))
     if not yes:
         click.confirm(approval.question, abort=True)
-    Approvals(never_asked).grant(approval)
+    grant(approval)
     click.echo(f"{entry.name} is trusted until its file changes.")

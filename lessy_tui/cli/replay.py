@@ -9,21 +9,21 @@ from typing import Any
 
 import click
 
-from lessy_tui.backends.address import address_of, module_backend
 from lessy_tui.backends.connect import connected
 from lessy_tui.cli.first_run import ready_server
 from lessy_tui.cli.styles import toned
-from lessy_tui.config import BackendConfig, Config
-from lessy_tui.config_file import load_config
+from lessy_tui.core.backend import Backend, End, UnusableReply
+from lessy_tui.core.events import ModelCall, ModelRequest, Swap
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.backend import Backend, End, UnusableReply
-from lessy_tui.harness.catalog import load_catalog
-from lessy_tui.harness.events import ModelCall, ModelRequest, Swap
+from lessy_tui.modules.catalog import load_catalog
 from lessy_tui.sessions.calls import group_calls, index_of
 from lessy_tui.sessions.inspection import reply_blocks
-from lessy_tui.sessions.session import Session
+from lessy_tui.sessions.session import StoredSession
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import duration, short_digest
+from lessy_tui.settings.address import address_of, module_backend
+from lessy_tui.settings.config import BackendConfig, Config
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import counted
 
 
@@ -60,7 +60,7 @@ def command(session_id: str | None, seq: int, model: str | None, reveal: bool) -
         click.echo(toned(f"\nThe replies {'are the same' if same else 'differ'}.", "success" if same else "warning"))
 
 
-def _module_server(config: Config, session: Session, request: ModelRequest) -> BackendConfig | None:
+def _module_server(config: Config, session: StoredSession, request: ModelRequest) -> BackendConfig | None:
     """The module's own server, provided that it is still the one that this call went to."""
     files = {Path(event.path) for event in session.events if isinstance(event, Swap) and event.path}
     for entry in load_catalog([file for file in files if file.exists()]).entries:

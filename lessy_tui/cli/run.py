@@ -5,24 +5,22 @@ import signal
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import get_args
 
 import click
 
-from lessy_tui import runtime
-from lessy_tui.attachments import attachments_in
+from lessy_tui.api.session import LONGEST_MESSAGE, Session
+from lessy_tui.api.setup import load_modules
 from lessy_tui.cli.first_run import ready_server
 from lessy_tui.cli.piped import piped_text
 from lessy_tui.cli.run_output import JsonOutput, Output, TextOutput
-from lessy_tui.config_file import load_config
+from lessy_tui.core.events import Attachment, Choice
+from lessy_tui.core.feature import approval_kinds
+from lessy_tui.core.module import Entry
+from lessy_tui.core.tool import Approval
+from lessy_tui.documents.attachments import attachments_in
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Attachment
-from lessy_tui.harness.modules import Entry
-from lessy_tui.harness.orchestrator import LONGEST_MESSAGE, Orchestrator
-from lessy_tui.harness.tool import Approval, ApprovalKind, Choice
 from lessy_tui.sessions.store import Store
-
-ALLOWABLE = [kind for kind in get_args(ApprovalKind) if kind != "repeat"]
+from lessy_tui.settings.config_file import load_config
 
 
 @click.command("run")
@@ -31,7 +29,7 @@ ALLOWABLE = [kind for kind in get_args(ApprovalKind) if kind != "repeat"]
 @click.option("-c", "--continue", "resume", is_flag=True, help="Continue the last session.")
 @click.option("--session", metavar="ID", help="Continue this session.")
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON, once it is stored.")
-@click.option("--allow", multiple=True, type=click.Choice(ALLOWABLE), help="Say yes to this kind of question.")
+@click.option("--allow", multiple=True, type=click.Choice(approval_kinds()), help="Say yes to this kind of question.")
 @click.option("--seed", type=int, help="For the cards and dice of a new session.")
 @click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
 @click.option("-v", "--verbose", is_flag=True, help="Print the trace to standard error.")
@@ -66,37 +64,37 @@ def command(
         return "no"
 
     with Store() as store, closing(store.resume(session) if resume or session else store.create(seed)) as log:
-        catalog, entry = runtime.load_modules(config, module, log.events)
+        catalog, entry = load_modules(config, module, log.events)
         for problem in catalog.problems:
             output.note(problem)
         with ready_server(config, yes=yes, only_for=entry) as config:
-            orchestrator = runtime.build_orchestrator(config, catalog, log, ask)
-            asyncio.run(_run(orchestrator, output, entry, text, attachments))
+            lessy = Session(config, catalog, log, ask)
+            asyncio.run(_run(lessy, output, entry, text, attachments, typed.strip() if piped else None))
     if output.unwritten:
         raise LessyError(f"The output could not be written: {output.unwritten} It is stored in session {log.id}.")
     sys.exit(0 if output.answered else 1)
 
 
 async def _run(
-    orchestrator: Orchestrator, output: Output, entry: Entry | None, text: str, attachments: list[Attachment]
+    lessy: Session, output: Output, entry: Entry | None, text: str, attachments: list[Attachment], own_words: str | None
 ) -> None:
-    output.show(orchestrator.events[0])
-    orchestrator.subscribe(output.show)
+    output.show(lessy.events[0])
+    lessy.subscribe(output.show)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         with suppress(AttributeError, NotImplementedError, RuntimeError):  # Windows has only Ctrl+C.
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), orchestrator.stop)
-    serving = asyncio.create_task(orchestrator.serve())
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), lessy.stop)
+    serving = asyncio.create_task(lessy.serve())
     try:
         if entry:
-            orchestrator.select(entry.name, text, attachments)
+            lessy.select(entry.name, text, attachments, own_words=own_words)
         elif text:
-            orchestrator.send(text, attachments)
+            lessy.send(text, attachments, own_words)
         else:
-            orchestrator.continue_reply()
-        await orchestrator.idle()
+            lessy.continue_reply()
+        await lessy.idle()
         if entry and not output.began:
             raise LessyError(f"{entry.name} has nothing to send by itself now. Give it a prompt.")
     finally:
         serving.cancel()
         await asyncio.wait([serving])
-        await orchestrator.close()
+        await lessy.close()

@@ -4,8 +4,8 @@ import sys
 
 import click
 
+from lessy_tui.core import events as ev
 from lessy_tui.errors import in_words
-from lessy_tui.harness import events as ev
 from lessy_tui.sessions.conversation import not_streamed
 from lessy_tui.sessions.events_json import event_json
 from lessy_tui.sessions.footnotes import footnotes
@@ -31,6 +31,8 @@ class Output:
 
     def show(self, signal: ev.Signal) -> None:
         match signal:
+            case ev.Event() if signal.depth:
+                pass
             case ev.User() | ev.Step(status="started" | "failed"):
                 self.began, self.answered = True, False
             case ev.Answer():
@@ -58,12 +60,14 @@ class TextOutput(Output):
 
     def show(self, signal: ev.Signal) -> None:
         match signal:
+            case ev.Event() if signal.depth:
+                pass
             case ev.Delta() if signal.text:
                 text = printable(signal.text if self._so_far else signal.text.lstrip())
                 self._so_far.append(text)
                 if self._streams:
                     self._write(text, nl=False)
-            case ev.ModelCall(outcome="calls" | "unusable") if self._so_far:
+            case ev.ModelCall(outcome="calls" | "unusable" | "internal") if self._so_far:
                 self._so_far = []
                 if self._streams:
                     self._write("")

@@ -14,7 +14,7 @@ from lessy_tui.sessions.events_json import event_json, json_line
 from lessy_tui.sessions.export import FORMATS, FileExists, export, render
 from lessy_tui.sessions.inspection import PAGES, Inspection
 from lessy_tui.sessions.listing import age, name, with_branches
-from lessy_tui.sessions.session import Session
+from lessy_tui.sessions.session import StoredSession
 from lessy_tui.sessions.store import Store, Summary
 from lessy_tui.sessions.trace import trace_row
 from lessy_tui.text import counted
@@ -153,7 +153,7 @@ def _row(summary: Summary, follows: bool) -> str:
     return f"{row}\n{toned(f'    #{summary.match_seq} {summary.match}')}" if summary.match else row
 
 
-def _transcript(session: Session, store: Store, reveal: bool) -> Iterator[str]:
+def _transcript(session: StoredSession, store: Store, reveal: bool) -> Iterator[str]:
     summary = store.summary(session.id)
     yield toned(f"{summary.id}  {summary.title}" + (f"  (a branch of {summary.parent})" if summary.parent else ""))
     events = session.events

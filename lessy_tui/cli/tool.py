@@ -9,18 +9,18 @@ from typing import Any
 
 import click
 
+from lessy_tui.calls import check_arguments
 from lessy_tui.cli.piped import piped_text
-from lessy_tui.config import Config
-from lessy_tui.config_file import load_config
+from lessy_tui.core.module import Module
+from lessy_tui.core.tool import Tool, ToolContext
+from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.catalog import DEFAULT, load_catalog
-from lessy_tui.harness.modules import Module
-from lessy_tui.harness.tool import Approval, Tool, ToolContext
-from lessy_tui.harness.tool_calls import check_arguments
+from lessy_tui.modules.catalog import DEFAULT, load_catalog
 from lessy_tui.paths import cache_dir, private_dir
 from lessy_tui.saving import replace_file
+from lessy_tui.settings.config import Config
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import one_line, printable
-from lessy_tui.tools.registry import Registry
 
 LONGEST_ARGUMENTS = 1_000_000  # Characters.
 KEPT_STATE_KEYS = 100
@@ -32,11 +32,11 @@ def _usage(tool: Tool) -> str:
     return f"{tool.spec.name}({', '.join(names)})"
 
 
-async def _list(config: Config, registry: Registry) -> None:
-    tools, problems = await registry.resolve([*registry.names(), *config.mcp_servers])
+async def _list(config: Config, toolbox: Toolbox) -> None:
+    tools, problems = await toolbox.resolve([*toolbox.names(), *toolbox.groups()])
     for tool in tools:
         click.echo(f"{printable(_usage(tool))}\n    {one_line(tool.spec.description)}")
-    for problem in dict.fromkeys(registry.problems() + problems):
+    for problem in dict.fromkeys(toolbox.problems() + problems):
         click.echo(printable(problem), err=True)
 
 
@@ -58,12 +58,8 @@ def _kept_state(tool: Tool) -> Iterator[dict[str, Any]]:
         replace_file(path, json.dumps(dict(list(state.items())[-KEPT_STATE_KEYS:])).encode())
 
 
-async def _typed_by_the_user(approval: Approval) -> bool:
-    return True
-
-
-async def _run(config: Config, registry: Registry, name: str, given: str, module: Module, seed: int | None) -> None:
-    tools, problems = await registry.resolve([name])
+async def _run(config: Config, toolbox: Toolbox, name: str, given: str, module: Module, seed: int | None) -> None:
+    tools, problems = await toolbox.resolve([name])
     if len(tools) != 1:
         raise LessyError("\n".join(problems) or f"Name one of: {', '.join(tool.spec.name for tool in tools)}.")
     (tool,) = tools
@@ -75,12 +71,12 @@ async def _run(config: Config, registry: Registry, name: str, given: str, module
         # With a seed the same command gives the same result, so the counts of earlier commands are left out.
         seen = {key: value for key, value in state.items() if seed is None or not isinstance(value, int)}
         seed = secrets.randbits(63) if seed is None else seed
-        context = ToolContext(config, module, _typed_by_the_user, lambda url: True, seed=seed, state=seen)
+        context = ToolContext(config, module, lambda url: True, seed=seed, state=seen)
         output = await tool.run(context, arguments)
         for key, value in output.state.items():
             state.pop(key, None)  # What was used last is kept longest.
             state[key] = value
-    click.echo(printable(output.text))
+    click.echo(printable(output.written()))
     if output.notice:
         click.echo(printable(output.notice), err=True)
 
@@ -98,14 +94,14 @@ def command(name: str | None, arguments: str, module: str | None, seed: int | No
     With - for JSON, the arguments are read from standard input.
     """
     config = load_config()
-    registry = Registry(config)
-    caller = load_catalog((), registry.find_name).find(module).steps[0] if module else Module(name=DEFAULT)
+    toolbox = Toolbox(config)
+    caller = load_catalog((), toolbox.find_name).find(module).steps[0] if module else Module(name=DEFAULT)
     given = piped_text(LONGEST_ARGUMENTS) if arguments == "-" else arguments
 
     async def work() -> None:
         try:
-            await (_run(config, registry, name, given, caller, seed) if name else _list(config, registry))
+            await (_run(config, toolbox, name, given, caller, seed) if name else _list(config, toolbox))
         finally:
-            await registry.close()
+            await toolbox.close()
 
     asyncio.run(work())

@@ -10,10 +10,10 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from lessy_tui.cli.styles import toned
-from lessy_tui.harness.events import Answer, Event, Gauge, ModelCall, ModelRequest, Notice, Swap, User
+from lessy_tui.core.events import Answer, Event, Gauge, ModelCall, ModelRequest, Notice, Swap, User
 from lessy_tui.sessions.following import Running
 from lessy_tui.sessions.masking import masked
-from lessy_tui.sessions.session import Session
+from lessy_tui.sessions.session import StoredSession
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import Tone, gauge_after, sections, trace_row
 from lessy_tui.text import one_line
@@ -72,7 +72,7 @@ class Watcher:
         self._running = Running(store)
         self._started = time.time()
         self._pinned = session_id is not None
-        self._session: Session | None = None
+        self._session: StoredSession | None = None
         self._shown: dict[str, int] = {}  # By session, how many of its events have been dealt with.
         self._status = ""
         self._alert = False
@@ -101,7 +101,7 @@ class Watcher:
             self._shown[session.id] = news if parent in self._shown else max(0, backlog - _BACKLOG_EVENTS)
         self._show_new(session, f"── session {session.id}" + (f", a branch of {parent}" if parent else ""))
 
-    def _show_new(self, session: Session, heading: str = "") -> None:
+    def _show_new(self, session: StoredSession, heading: str = "") -> None:
         lines = [toned(heading, "accent")] if heading else []
         for event in session.events[self._shown[session.id] :]:
             if line := self._line(event):

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from lessy_tui.evals.trial import Job, Trial
-from lessy_tui.harness.facts import load_facts
+from lessy_tui.features.memory.facts import load_facts
 from lessy_tui.paths import config_dir, private_dir
 from lessy_tui.saving import replace_file
 

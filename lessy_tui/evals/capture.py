@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
+from lessy_tui.core.events import Event, Swap
+from lessy_tui.core.history import History
 from lessy_tui.errors import LessyError
 from lessy_tui.evals.suite import Suite
-from lessy_tui.harness.events import Event, Swap
-from lessy_tui.harness.history import History
 from lessy_tui.saving import replace_file
-from lessy_tui.yaml_files import YamlFile
+from lessy_tui.settings.yaml_files import YamlFile
 
 
 def case_from(events: Sequence[Event], seq: int | None, name: str, contains: Sequence[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Struct
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from lessy_tui.config import Settings
+from lessy_tui.settings.config import Settings
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")

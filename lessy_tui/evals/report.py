@@ -11,7 +11,6 @@ import msgspec
 
 from lessy_tui.evals.runner import Result
 from lessy_tui.evals.setups import Setup
-from lessy_tui.harness.cards import mask_cards
 from lessy_tui.text import one_line
 
 Z_95 = 1.959964
@@ -121,6 +120,6 @@ def table(rows: Sequence[Score]) -> Iterator[str]:
 def failure_lines(result: Result) -> Iterator[str]:
     yield f"{result.job.case.title} ({setup_name(result)})"
     yield from (f"  {one_line(failure, 300)}" for failure in result.failures)
-    if answer := result.trial.replies[-1].answer:
-        yield f"  last answer: {one_line(mask_cards(answer))}"
+    if answer := result.trial.replies[-1].shown:
+        yield f"  last answer: {one_line(answer)}"
     yield f"  prompts: lessy eval show {result.trial.session}"

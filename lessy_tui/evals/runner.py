@@ -4,21 +4,21 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lessy_tui import runtime
-from lessy_tui.attachments import attachments_in
-from lessy_tui.backends.address import module_backend
+from lessy_tui.api.setup import load_modules
 from lessy_tui.backends.connect import connected
-from lessy_tui.config import BackendConfig, Config
+from lessy_tui.core.approvals import is_granted
+from lessy_tui.core.module import Entry
+from lessy_tui.documents.attachments import attachments_in
 from lessy_tui.errors import LessyError
 from lessy_tui.evals.cache import TrialCache, key_of
 from lessy_tui.evals.setups import Setup
 from lessy_tui.evals.suite import Suite
 from lessy_tui.evals.trial import Job, Trial, play
-from lessy_tui.harness.approvals import Approvals, module_approval
-from lessy_tui.harness.catalog import Catalog
-from lessy_tui.harness.modules import Entry
-from lessy_tui.harness.tool import Approval, Choice
+from lessy_tui.modules.catalog import Catalog
+from lessy_tui.modules.trust import module_approval
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.address import module_backend
+from lessy_tui.settings.config import BackendConfig, Config
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,11 @@ class Result:
         return self.trial.failures(self.job.case)
 
 
-async def _refuse(approval: Approval) -> Choice:
-    return "no"
-
-
 def _trusted_module(config: Config, wanted: str | None, allow: tuple[str, ...]) -> tuple[Catalog, Entry]:
-    catalog, entry = runtime.load_modules(config, wanted)
+    catalog, entry = load_modules(config, wanted)
     entry = entry or catalog.default
     approval = module_approval(entry, config)
-    if approval and "module" not in allow and not Approvals(_refuse).holds(approval):
+    if approval and "module" not in allow and not is_granted(approval):
         raise LessyError(f'{approval.detail}\nTo allow that, run: lessy modules trust "{entry.path}"')
     return catalog, entry
 

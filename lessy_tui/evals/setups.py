@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from lessy_tui.config import Config
+from lessy_tui.core.module import SWITCHES, Entry, Module
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.modules import FEATURES, Entry, Module
+from lessy_tui.settings.config import Config
 from lessy_tui.suggest import did_you_mean
 
 M = TypeVar("M", bound=BaseModel)
@@ -20,7 +20,7 @@ M = TypeVar("M", bound=BaseModel)
 class Setup:
     model: str | None = None  # None: the module's own, or else the configured one.
     settings: dict[str, Any] = field(default_factory=dict)  # By key, with dots for nested ones.
-    without: str | None = None  # One of FEATURES.
+    without: str | None = None  # One of SWITCHES.
 
     def config(self, config: Config) -> Config:
         changes = {key: value for key, value in self.settings.items() if not _is_for_module(key, value)}
@@ -28,7 +28,7 @@ class Setup:
 
     def entry(self, entry: Entry) -> Entry:
         changes = {key: value for key, value in self.settings.items() if _is_for_module(key, value)}
-        changes |= FEATURES[self.without] if self.without else {}
+        changes |= SWITCHES[self.without] if self.without else {}
         changes |= {"model": self.model} if self.model else {}
         return replace(entry, steps=tuple(_changed(module, changes) for module in entry.steps))
 

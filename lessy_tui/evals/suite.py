@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from lessy_tui.config import Settings
 from lessy_tui.evals.checks import Expect
+from lessy_tui.settings.config import Settings
 from lessy_tui.text import one_line
 
 

@@ -8,22 +8,24 @@ from typing import Any
 
 from msgspec import Struct
 
-from lessy_tui import runtime
-from lessy_tui.config import Config
+from lessy_tui.api.session import Session
+from lessy_tui.core import events as ev
+from lessy_tui.core.events import Choice
+from lessy_tui.core.module import Entry
+from lessy_tui.core.tool import Approval, Effect, Tool, ToolContext, ToolOutput
+from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.evals.checks import MadeCall
 from lessy_tui.evals.suite import Case
-from lessy_tui.harness import events as ev
-from lessy_tui.harness.catalog import Catalog
-from lessy_tui.harness.modules import Entry
-from lessy_tui.harness.orchestrator import Orchestrator
-from lessy_tui.harness.tool import Approval, Choice, Tool, Toolbox, ToolContext, ToolOutput
+from lessy_tui.modules.catalog import Catalog
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config import Config
 
 
 class Reply(Struct):
     answer: str | None
     calls: list[MadeCall]
     error: str = ""
+    shown: str = ""  # The answer as the user may see it.
 
 
 class Trial(Struct):
@@ -55,12 +57,15 @@ class Job:
     allow: tuple[str, ...] = ()  # The kinds of approval that get a yes.
 
 
-class Rehearsal(runtime.Tools):
-    """Its `remember` stores nothing, so that a case leaves the user's memory, and the next case, alone."""
+class Rehearsal(Toolbox):
+    """It remembers nothing, so that a case leaves the user's memory, and the next case, alone."""
 
     async def resolve(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         tools, problems = await super().resolve(names)
-        return [replace(tool, run=pretend) if tool.spec.name == "remember" else tool for tool in tools], problems
+        return [
+            replace(tool, run=pretend, effects=Effect.CHANGES_STATE) if Effect.REMEMBERS in tool.effects else tool
+            for tool in tools
+        ], problems
 
 
 async def pretend(context: ToolContext, arguments: dict[str, Any]) -> ToolOutput:
@@ -78,45 +83,45 @@ async def play(job: Job, store: Store, toolbox: Toolbox | None = None) -> Trial:
         log.append(ev.Answer(module.name, past.assistant))
     others = [entry for entry in job.catalog.entries if entry.name != job.entry.name]
     catalog = replace(job.catalog, entries=[job.entry, *others])
-    orchestrator = runtime.build_orchestrator(job.config, catalog, log, ask, toolbox or Rehearsal(job.config))
-    worker = asyncio.create_task(orchestrator.serve())
+    session = Session(job.config, catalog, log, ask, toolbox or Rehearsal(job.config))
+    worker = asyncio.create_task(session.serve())
     started = time.perf_counter()
     try:
-        replies = await _converse(orchestrator, job, worker)
+        replies = await _converse(session, job, worker)
         seconds = time.perf_counter() - started
     finally:
         worker.cancel()
         await asyncio.wait([worker])
-        await orchestrator.close()
+        await session.close()
     calls = [event for event in log.events if isinstance(event, ev.ModelCall) and event.outcome != "stopped"]
     prompt_tokens = sum(call.prompt_tokens for call in calls)
     return Trial(log.id, replies, prompt_tokens, sum(call.completion_tokens for call in calls), len(calls), seconds)
 
 
-async def _converse(orchestrator: Orchestrator, job: Job, worker: asyncio.Task[None]) -> list[Reply]:
+async def _converse(session: Session, job: Job, worker: asyncio.Task[None]) -> list[Reply]:
     replies: list[Reply] = []
     start = 0
 
     def stop_after_a_call(signal: ev.Signal) -> None:
-        if isinstance(signal, ev.ModelRequest) and _calls(orchestrator.events[start:]):
-            asyncio.get_running_loop().call_soon(orchestrator.stop)
+        if isinstance(signal, ev.ModelRequest) and _calls(session.events[start:]):
+            asyncio.get_running_loop().call_soon(session.stop)
 
     if job.case.stop_at_call:
-        orchestrator.subscribe(stop_after_a_call)
+        session.subscribe(stop_after_a_call)
     for place, prompt in enumerate(job.case.prompts):
-        start = len(orchestrator.events)
+        start = len(session.events)
         attachments = job.attachments[place] if job.attachments else ()
         if place == 0:
-            orchestrator.select(job.entry.name, prompt, attachments)
+            session.select(job.entry.name, prompt, attachments)
         else:
-            orchestrator.send(prompt, attachments)
-        idle = asyncio.ensure_future(orchestrator.idle())
+            session.send(prompt, attachments)
+        idle = asyncio.ensure_future(session.idle())
         try:
             for finished in (await asyncio.wait([idle, worker], return_when=asyncio.FIRST_COMPLETED))[0]:
                 finished.result()
         finally:
             idle.cancel()
-        replies.append(_reply(orchestrator.events[start:], job.case.stop_at_call))
+        replies.append(_reply(session.events[start:], job.case.stop_at_call))
         if replies[-1].error:
             break
     return replies
@@ -136,8 +141,8 @@ def _reply(events: Sequence[ev.Event], stop_at_call: bool) -> Reply:
     if stop_at_call and calls:
         return Reply("", calls)
     match next((event for event in reversed(events) if isinstance(event, ev.Answer | ev.Error)), None):
-        case ev.Answer(text=text):
-            return Reply(text, calls)
+        case ev.Answer() as answer:
+            return Reply(answer.text, calls, shown=answer.shown)
         case ev.Error(message=message):
             return Reply(None, calls, message)
         case _:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lessy_tui.core.events import Event, ModelCall, ModelRequest, Rendered, Step, Swap, User
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Event, ModelCall, ModelRequest, Rendered, Step, Swap, User
 
 
 @dataclass

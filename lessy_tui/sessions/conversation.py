@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from lessy_tui.core.events import Answer, Error, Event, ModelCall, Notice, ToolCall, ToolResult, User
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, Error, Event, ModelCall, Notice, ToolCall, ToolResult, User
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.trace import trace_row
@@ -89,6 +89,8 @@ def _joined(events: Sequence[Event]) -> list[Event]:
     earlier: Answer | None = None
     written = ""
     for event in events:
+        if event.depth:
+            continue
         if _starts_turn(event):
             earlier = None
         elif isinstance(event, ModelCall):
@@ -108,8 +110,10 @@ def _join(first: Answer, rest: Answer) -> Answer:
     lists = ("sources", "unverified_urls", "unverified_quotes")
     merged = {name: [*dict.fromkeys(getattr(first, name) + getattr(rest, name))] for name in lists}
     gap = " " if _TWO_WORDS.fullmatch(first.text[-1:] + rest.text[:1]) and first.text.count("`") % 2 == 0 else ""
-    return replace(rest, text=first.text + gap + rest.text, thinking=first.thinking + rest.thinking, **merged)
+    public = None if first.public is None and rest.public is None else first.shown + gap + rest.shown
+    text, thinking = first.text + gap + rest.text, first.thinking + rest.thinking
+    return replace(rest, text=text, public=public, thinking=thinking, **merged)
 
 
 def _starts_turn(event: Event) -> bool:
-    return isinstance(event, User) and event.kind != "continue"
+    return isinstance(event, User) and event.kind != "continue" and not event.depth

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from lessy_tui.harness.log import StorageError
+from lessy_tui.core.log import StorageError
 from lessy_tui.paths import private_dir
 from lessy_tui.sessions.schema import FORMAT_VERSION, MIGRATIONS
 from lessy_tui.sqlite_files import cannot_write, open_without_writing

@@ -5,7 +5,8 @@ import re
 
 import msgspec
 
-from lessy_tui.harness.events import AnyEvent, Event
+from lessy_tui.core.events import AnyEvent, Event
+from lessy_tui.sessions.upgrades import upgrade
 from lessy_tui.text import well_formed
 
 # JSON allows these unescaped, but terminals act on them and line readers split at them.
@@ -22,6 +23,8 @@ def encode_event(event: Event) -> str:
 
 def decode_event(data: str | bytes) -> Event:
     event: Event = _decoder.decode(data)
+    if not event.run:
+        upgrade(event)
     return event
 
 

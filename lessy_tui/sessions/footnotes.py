@@ -1,6 +1,6 @@
 """What is said under an answer."""
 
-from lessy_tui.harness.events import Answer, Source
+from lessy_tui.core.events import Answer, Source
 from lessy_tui.sessions.masking import masked
 from lessy_tui.text import one_line
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from lessy_tui.harness.cards import mask_cards
-from lessy_tui.harness.events import Compaction, Error, ModelCall, ModelRequest, ToolCall, ToolResult, User
+from lessy_tui.core.events import Compaction, Error, ModelCall, ModelRequest, ToolCall, ToolResult, User
 from lessy_tui.sessions.calls import Call
 from lessy_tui.sessions.delta import shared_run
-from lessy_tui.sessions.masking import mask_within, masked
+from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.session import Readable
 from lessy_tui.sessions.trace import Tone, duration, sections, short_digest, trace_row
 from lessy_tui.text import counted, one_line
@@ -65,7 +64,7 @@ class Inspection:
             yield from _facts(self._call.request, self._call.reply)
             yield from _tokens(self._call.request, self._call.reply)
             yield _heading("Left out")
-            cuts = self._mask(self._call.request.cuts)
+            cuts = self._call.request.cuts
             yield from [Block(f"- {cut}", "warning") for cut in cuts] or [Block("Nothing was cut.")]
         yield _heading("Events")
         for event in self._call.events:
@@ -131,16 +130,12 @@ class Inspection:
 
     def _prompt_text(self, call: Call, *, rendered: bool) -> str:
         if rendered and call.rendered:
-            text = self._session.get_text(call.rendered.text)
-            return text if self._reveal else mask_cards(text)
+            return self._session.get_text(call.rendered.text)
         assert call.request
         return readable_request(self._body(call.request))
 
     def _body(self, request: ModelRequest) -> Any:
-        return self._mask(json.loads(self._session.get_text(request.body)))
-
-    def _mask(self, value: Any) -> Any:
-        return value if self._reveal else mask_within(value)
+        return json.loads(self._session.get_text(request.body))
 
     def _is_hidden(self, event: ModelRequest | ToolCall | ToolResult) -> bool:
         return event.secret and not self._reveal
@@ -238,7 +233,7 @@ def _tool_call(call: ToolCall) -> Iterator[Block]:
 
 
 def _hidden(reveal_hint: str) -> Block:
-    return Block(f"Hidden while cards are face down. {reveal_hint}", "warning")
+    return Block(f"Hidden while the model keeps a secret. {reveal_hint}", "warning")
 
 
 def _heading(text: str, seq: int | None = None) -> Block:

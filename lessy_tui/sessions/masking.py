@@ -1,66 +1,38 @@
-"""Events as they may be shown while cards are face down."""
+"""Events as the user may see them while the model keeps a secret."""
 
 from typing import Any
 
 from msgspec.structs import replace
 
-from lessy_tui.harness.cards import mask_cards
-from lessy_tui.harness.events import (
-    Answer,
-    Compaction,
-    Error,
-    Event,
-    ModelCall,
-    Notice,
-    Step,
-    ToolCall,
-    ToolResult,
-    User,
-)
-from lessy_tui.harness.log import E
+from lessy_tui.core.events import Answer, ApprovalAsked, Compaction, Event, ModelCall, State, ToolCall, ToolResult
+from lessy_tui.core.log import E
 
 HIDDEN = "(hidden)"
 
-# For each type: the fields that `secret` hides whole, and those in which only marked cards are ever masked.
-_FIELDS: dict[type[Event], tuple[tuple[str, ...], tuple[str, ...]]] = {
-    User: ((), ("text", "input")),
-    Step: ((), ("input",)),
-    ModelCall: (("content", "thinking", "raw_calls", "reason"), ("preamble",)),
-    ToolCall: (("arguments", "raw", "reason"), ()),
-    ToolResult: (("text", "shown"), ("reminder",)),
-    Answer: (("thinking",), ("text", "unverified_quotes")),
-    Compaction: (("summary", "notes"), ()),
-    Error: ((), ("message", "draft")),
-    Notice: ((), ("message",)),
+_SECRET_FIELDS: dict[type[Event], tuple[str, ...]] = {
+    ModelCall: ("content", "thinking", "raw_calls", "reason"),
+    ToolCall: ("arguments", "raw", "reason"),
+    ToolResult: ("text", "shown"),
+    Answer: ("thinking",),
+    Compaction: ("summary", "notes"),
+    ApprovalAsked: ("detail",),
 }
 
 
 def masked(event: E, reveal: bool = False) -> E:
-    if reveal or type(event) not in _FIELDS:
+    if reveal:
         return event
-    hidden, marked = _FIELDS[type(event)]
-    hide = _blank if getattr(event, "secret", False) else mask_within
-    changes = {name: hide(getattr(event, name)) for name in hidden}
-    changes |= {name: mask_within(getattr(event, name)) for name in marked}
-    if isinstance(event, ToolResult):
-        changes["state"] = {}  # Even before a draw, it holds the order of the deck.
-    if isinstance(event, Answer) and event.incomplete:
-        changes["text"] = mask_cards(event.text, cut_off=True)
-    return replace(event, **changes)
+    changes: dict[str, Any] = {}
+    if getattr(event, "secret", False):
+        changes = {name: _blank(getattr(event, name)) for name in _SECRET_FIELDS.get(type(event), ())}
+    if isinstance(event, ToolResult | State):
+        changes["state"] = {}  # It may hold what is yet to be drawn.
+    if isinstance(event, Answer):
+        changes["text"] = event.shown
+    return replace(event, **changes) if changes else event
 
 
 def _blank(value: Any) -> Any:
     if not value:
         return value
     return HIDDEN if isinstance(value, str) else type(value)()
-
-
-def mask_within(value: Any) -> Any:
-    """Mask the marked cards in every string of a JSON value."""
-    if isinstance(value, str):
-        return mask_cards(value)
-    if isinstance(value, list):
-        return [mask_within(item) for item in value]
-    if isinstance(value, dict):
-        return {key: mask_within(item) for key, item in value.items()}
-    return value

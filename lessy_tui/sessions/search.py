@@ -5,7 +5,7 @@ import sqlite3
 import unicodedata
 from bisect import bisect_left
 
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.core.events import Answer, User
 from lessy_tui.sessions.masking import masked
 from lessy_tui.text import one_line, well_formed
 

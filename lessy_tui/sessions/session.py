@@ -5,7 +5,7 @@ from typing import Protocol
 
 import msgspec
 
-from lessy_tui.harness.events import Answer, Event, Notice
+from lessy_tui.core.events import Answer, Event, Notice
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import decode_event
 from lessy_tui.sessions.schema import place, seq_of
@@ -21,7 +21,7 @@ class Readable(Protocol):
     def get_text(self, text_id: int) -> str: ...
 
 
-class Session:
+class StoredSession:
     def __init__(self, database: Database, number: int, session_id: str, events: list[Event]) -> None:
         self.id = session_id
         self.events = events

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from lessy_tui.core.events import Event, User
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Event, User
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import decode_event
 from lessy_tui.sessions.schema import seq_of
 from lessy_tui.sessions.search import first_within, fold, places_with, query_words, snippet
-from lessy_tui.sessions.session import Session, read_events, read_excerpt
+from lessy_tui.sessions.session import StoredSession, read_events, read_excerpt
 from lessy_tui.sessions.writer import SessionWriter, as_title, failure_file
 from lessy_tui.text import one_line
 
@@ -62,10 +62,10 @@ class Store:
             found = _find(connection, session_id)
         return SessionWriter.take_over(self._database, *found)
 
-    def read(self, session_id: str | None = None) -> Session:
+    def read(self, session_id: str | None = None) -> StoredSession:
         with self._database.reading() as connection:
             number, whole_id = _find(connection, session_id)
-            return Session(self._database, number, whole_id, read_events(connection, number))
+            return StoredSession(self._database, number, whole_id, read_events(connection, number))
 
     def excerpt(self, session_id: str, around: int | None, size: int) -> Sequence[Event]:
         """Up to `size` events near the seq `around`, or at the end, without reading the rest."""

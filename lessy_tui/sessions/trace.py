@@ -6,7 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from lessy_tui.harness.events import (
+from lessy_tui.core.events import (
+    ApprovalAnswered,
+    ApprovalAsked,
     Compaction,
     Error,
     Event,
@@ -35,7 +37,13 @@ _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "failed": ("failed", "error"),
 }
 _VERDICTS: dict[str, Tone] = {"ok": "accent", "repaired": "warning", "rejected": "error"}
-_PURPOSES = {"retry": "retry", "choose": "choosing a step", "final": "final answer", "summary": "summarizing"}
+_PURPOSES = {
+    "retry": "retry",
+    "choose": "choosing a step",
+    "final": "final answer",
+    "summary": "summarizing",
+    "decide": "deciding",
+}
 
 
 class TraceRow(NamedTuple):
@@ -56,7 +64,7 @@ def trace_row(event: Event, reveal: bool = False) -> TraceRow | None:
 
     def row(mark: str, title: str, tone: Tone, *details: object) -> TraceRow:
         detail = " · ".join(str(part) for part in details if part)
-        return TraceRow(event.seq, mark, _line(title), _line(detail), tone)
+        return TraceRow(event.seq, "│ " * event.depth + mark, _line(title), _line(detail), tone)
 
     match event:
         case Swap():
@@ -87,6 +95,10 @@ def trace_row(event: Event, reveal: bool = False) -> TraceRow | None:
             return row("≡", "summary edited" if event.edited else "compacted", "warning", masked(event, reveal).summary)
         case Guidance():
             return row("!", f"guidance {'on' if event.on else 'off'}", "warning", event.model, event.reason)
+        case ApprovalAsked():
+            return row("?", "approval", "warning", event.question)
+        case ApprovalAnswered():
+            return row("!", "refused" if event.choice == "no" else "approved", "muted", event.kind, event.choice)
         case Error():
             return row("✗", "error", "error", masked(event, reveal).message)
     return None

@@ -7,22 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lessy_tui.harness.cards import mask_cards
-from lessy_tui.harness.events import Answer, Event, ModelCall, SessionStart, Step, User
-from lessy_tui.harness.log import E, StorageError, TakenOver
+from lessy_tui.core.events import Answer, Event, ModelCall, SessionStart, Step, User
+from lessy_tui.core.log import E, StorageError, TakenOver
 from lessy_tui.paths import private_dir
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import encode_event
 from lessy_tui.sessions.schema import place, seq_of
 from lessy_tui.sessions.search import index_message
-from lessy_tui.sessions.session import Session, read_events, read_partial
+from lessy_tui.sessions.session import StoredSession, read_events, read_partial
 from lessy_tui.sessions.texts import Base, latest_bases, write_text
 from lessy_tui.text import one_line, printable, well_formed
 
 _TITLE_LENGTH = 80
 
 
-class SessionWriter(Session):
+class SessionWriter(StoredSession):
     """Every write first checks that no other Lessy has opened the session since."""
 
     def __init__(self, database: Database, number: int, session_id: str, events: list[Event]) -> None:
@@ -184,13 +183,13 @@ class SessionWriter(Session):
         connection.execute("INSERT INTO events VALUES (?, ?, ?)", (where, typed_at, encode_event(event)))
         if isinstance(event, Answer) or (isinstance(event, ModelCall) and event.outcome != "answer"):
             connection.execute("DELETE FROM partials WHERE session = ?", (self._number,))
-        if isinstance(event, User | Answer):
+        if isinstance(event, User | Answer) and not event.depth:
             index_message(connection, where, event)
             connection.execute(
                 "UPDATE sessions SET updated = ?, module = ?, turns = turns + ? WHERE number = ?",
                 (event.at, event.module, isinstance(event, User), self._number),
             )
-        if label := _label(event):
+        if not event.depth and (label := _label(event)):
             connection.execute("UPDATE sessions SET title = ? WHERE number = ? AND title = ''", (label, self._number))
             connection.execute(
                 "UPDATE sessions SET branch = ? WHERE number = ? AND branch = '' AND parent IS NOT NULL",
@@ -203,7 +202,7 @@ def failure_file(folder: Path, session_id: str) -> Path:
 
 
 def as_title(text: str) -> str:
-    return one_line(mask_cards(text[:2000].lstrip()), _TITLE_LENGTH)
+    return one_line(text[:2000].lstrip(), _TITLE_LENGTH)
 
 
 def _label(event: Event) -> str:

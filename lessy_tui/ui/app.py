@@ -1,4 +1,4 @@
-"""The app: it runs the orchestrator, hands its signals to the panes, and turns keys into commands."""
+"""The app: it runs the session, hands its signals to the panes, and turns keys into commands."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -13,15 +13,15 @@ from textual.filter import LineFilter, NoColor
 from textual.notifications import SeverityLevel
 from textual.worker import Worker, WorkerError
 
-from lessy_tui.config import Config
+from lessy_tui.api.session import Session
+from lessy_tui.core.events import Answer, Attachment, Choice, Error, Lost, Opened, Signal, User
+from lessy_tui.core.log import SessionLog
+from lessy_tui.core.module import Entry
+from lessy_tui.core.tool import Approval
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.catalog import Catalog
-from lessy_tui.harness.events import Answer, Attachment, Error, Lost, Opened, Signal, User
-from lessy_tui.harness.log import SessionLog
-from lessy_tui.harness.modules import Entry
-from lessy_tui.harness.tool import Approval, Choice
-from lessy_tui.runtime import build_orchestrator
+from lessy_tui.modules.catalog import Catalog
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config import Config
 from lessy_tui.text import printable
 from lessy_tui.ui import slash
 from lessy_tui.ui.actions.navigation import open_row
@@ -61,11 +61,11 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         """`entry` is the module to enter at the start."""
         super().__init__()
         self.store = store
-        self.orchestrator = build_orchestrator(config, catalog, log, self.ask_approval)
+        self.session = Session(config, catalog, log, self.ask_approval)
         self.keymap = Keymap.build(COMMANDS, config.keys)
         self.live_theme = LiveTheme(self, config.theme)
         self.voice = Voice(config.speech, partial(self.notify, severity="warning"))
-        self.draft = Draft(self.orchestrator, lambda: self.main.prompt.text)
+        self.draft = Draft(self.session, lambda: self.main.prompt.text)
         self.interrupted_at = 0.0
         self.last_words: list[str] = []  # For the terminal, once the app has closed.
         self._first_entry = entry
@@ -84,18 +84,18 @@ class LessyApp(TerminalApp, inherit_bindings=False):
 
     async def on_mount(self) -> None:
         self.set_keymap(self.keymap.dialog_keys)
-        self.main.show_catalog(self.orchestrator.catalog)
+        self.main.show_catalog(self.session.catalog)
         self._show_session()
-        self.main.prompt.set_text(self.orchestrator.log.load_draft())
-        self.orchestrator.subscribe(self._on_signal)
-        self._report([*self.keymap.problems, *self.live_theme.problems, *self.orchestrator.catalog.problems])
-        self._serving = self.run_worker(self.orchestrator.serve(keep_loaded=True))
+        self.main.prompt.set_text(self.session.log.load_draft())
+        self.session.subscribe(self._on_signal)
+        self._report([*self.keymap.problems, *self.live_theme.problems, *self.session.catalog.problems])
+        self._serving = self.run_worker(self.session.serve(keep_loaded=True))
         self.set_interval(RELOAD_SECONDS, partial(self._guarded, self._reload_saved_files))
         if self._first_entry:
             await self.perform(partial(self.enter_module, self._first_entry.name))
 
     async def on_unmount(self) -> None:
-        # The orchestrator adds its queue to the stored draft as it closes.
+        # The session adds its queue to the stored draft as it closes.
         if not self.draft.save(self.main.prompt.text) and self.draft.text:
             self.last_words.append(f"This draft could not be stored:\n{self.draft.text}")
         if self._serving:
@@ -103,7 +103,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             with suppress(WorkerError):
                 await self._serving.wait()
         await self.voice.close()
-        await self.orchestrator.close()
+        await self.session.close()
 
     async def on_event(self, event: events.Event) -> None:
         """Input for the main screen is handled here and now. Textual's queues would reorder a burst of keys."""
@@ -198,7 +198,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             raise
 
     def enter_module(self, name: str, text: str = "", attachments: Sequence[Attachment] = ()) -> None:
-        self.orchestrator.select(self.orchestrator.catalog.find(name).name, text, attachments)
+        self.session.select(self.session.catalog.find(name).name, text, attachments)
         self.main.go_to(self.main.prompt)
         self.main.chat.follow()
 
@@ -206,7 +206,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         """Later keys wait meanwhile, so the message goes to the module that it was written for."""
         if "@" not in text:
             return []
-        from lessy_tui.attachments import attachments_in
+        from lessy_tui.documents.attachments import attachments_in
 
         async with self._keys_held:
             return await asyncio.to_thread(attachments_in, text, Path.cwd())
@@ -215,16 +215,16 @@ class LessyApp(TerminalApp, inherit_bindings=False):
         """The draft of the session that is left stays with it, unless it comes along."""
         self.draft.save("" if draft == self.main.prompt.text else None)
         try:
-            self.orchestrator.open(log)
+            self.session.open(log)
         except LessyError:
             log.close()
             raise
         self.main.prompt.set_text(draft)
 
     def _show_session(self) -> None:
-        self.main.show_session(self.orchestrator.events)
-        self.main.apply(self.orchestrator.status)
-        self.main.apply(self.orchestrator.gauge)
+        self.main.show_session(self.session.events)
+        self.main.apply(self.session.status)
+        self.main.apply(self.session.gauge)
         self.main.go_to(self.main.prompt)
 
     def _on_signal(self, signal: Signal) -> None:
@@ -241,15 +241,15 @@ class LessyApp(TerminalApp, inherit_bindings=False):
                 self.main.prompt.put_back(draft)
             case User():
                 self.draft.save()
-            case Answer() if self.orchestrator.status.model not in self._placement_checked:
-                self._placement_checked.add(self.orchestrator.status.model)
-                self.run_worker(self._warn_of_spill(self.orchestrator.status.model))
+            case Answer() if self.session.status.model not in self._placement_checked:
+                self._placement_checked.add(self.session.status.model)
+                self.run_worker(self._warn_of_spill(self.session.status.model))
             case Lost(message=message):
                 self.last_words.append(message)
                 self.exit()
 
     async def _warn_of_spill(self, model: str) -> None:
-        placement = await cast("Server", self.orchestrator.backend).placement(model)
+        placement = await cast("Server", self.session.backend).placement(model)
         if placement and placement.warning:
             self.notify(placement.warning, severity="warning", timeout=15)
 
@@ -258,10 +258,10 @@ class LessyApp(TerminalApp, inherit_bindings=False):
 
     async def _reload_saved_files(self) -> None:
         self.live_theme.reload_if_saved()
-        before = self.orchestrator.catalog
+        before = self.session.catalog
         if await asyncio.to_thread(before.changed):
             catalog = await asyncio.to_thread(before.reload)
-            self.orchestrator.set_catalog(catalog)
+            self.session.set_catalog(catalog)
             self.main.show_catalog(catalog)
             self._report([problem for problem in catalog.problems if problem not in before.problems])
             if not set(catalog.problems) - set(before.problems):
@@ -273,7 +273,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
     def on_transcript_open_source(self, event: Transcript.OpenSource) -> None:
         from lessy_tui.ui.passage_screen import PassageScreen
 
-        self.open_dialog(PassageScreen(self.orchestrator.config, event.ref))
+        self.open_dialog(PassageScreen(self.session.config, event.ref))
 
     def on_transcript_copied(self) -> None:
         self.notify("Copied the selection.", timeout=1.5)

@@ -10,7 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList, Static
 
-from lessy_tui.harness.tool import Approval, Choice
+from lessy_tui.core.events import Choice
+from lessy_tui.core.tool import Approval
 from lessy_tui.ui.dialog import Dialog, plain
 from lessy_tui.ui.keys import typed_character
 
@@ -36,8 +37,13 @@ class ApprovalDialog(Dialog[Choice]):
         hints = {"approval.down approval.up": "choose", "approval.answer": "confirm", "dialog.close": "refuse"}
         super().__init__("Your approval is needed", hints)
         self._approval, self._keep_typing = approval, keep_typing
-        labels: dict[Choice, str] = {"no": "No", "once": "Yes, this time", "always": "Yes, always"}
-        self._choices = [choice for choice in labels if choice != "always" or approval.key is not None]
+        labels: dict[Choice, str] = {
+            "no": "No",
+            "once": "Yes, this time",
+            "session": "Yes, for this session",
+            "always": "Yes, always",
+        }
+        self._choices = approval.choices
         self._options = OptionList()
         self._labels = [labels[choice] for choice in self._choices]
         self._options.can_focus = False

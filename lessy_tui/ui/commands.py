@@ -41,7 +41,7 @@ def _fixed(*choices: str) -> Callable[[LessyApp], Iterable[str]]:
 
 
 def _module_names(app: LessyApp) -> list[str]:
-    return [entry.name for entry in app.orchestrator.catalog.entries]
+    return [entry.name for entry in app.session.catalog.entries]
 
 
 _Key = partial(Command, listed=False)
@@ -55,8 +55,8 @@ COMMANDS = [
         Command("editor", "ctrl+x", "Write the message in $EDITOR", files.edit_prompt),
         Command("stop", "escape", "Stop the reply and speech, or leave a pane", navigation.stop),
         _Key("interrupt", "ctrl+c", "Stop, or clear the box; twice quits", navigation.interrupt),
-        Command("continue", "ctrl+g", "Go on with a reply that was cut off", lambda a: a.orchestrator.continue_reply()),
-        Command("regenerate", "ctrl+r", "Answer the last message again", lambda app: app.orchestrator.regenerate()),
+        Command("continue", "ctrl+g", "Go on with a reply that was cut off", lambda a: a.session.continue_reply()),
+        Command("regenerate", "ctrl+r", "Answer the last message again", lambda app: app.session.regenerate()),
     ),
     *_group(
         "Messages",

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Callable
 
+from lessy_tui.api.session import Session
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.orchestrator import Orchestrator
 
 SAVE_WITHIN_SECONDS = 0.3
 
 
 class Draft:
-    def __init__(self, orchestrator: Orchestrator, typed: Callable[[], str]) -> None:
-        self._orchestrator, self._typed = orchestrator, typed
+    def __init__(self, session: Session, typed: Callable[[], str]) -> None:
+        self._orchestrator, self._typed = session, typed
         self._due: asyncio.TimerHandle | None = None
 
     @property

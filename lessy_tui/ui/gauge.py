@@ -1,6 +1,6 @@
 """The token gauge: how full the window is, and with what."""
 
-from lessy_tui.harness.events import Gauge
+from lessy_tui.core.events import Gauge
 from lessy_tui.ui.lines import MUTED, Line, Lines, spread
 
 ALERT_SHARE = 0.7

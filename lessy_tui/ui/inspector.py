@@ -6,8 +6,8 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from lessy_tui.core.events import ModelCall, ToolCall, ToolResult
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import ModelCall, ToolCall, ToolResult
 from lessy_tui.sessions.calls import group_calls, index_of
 from lessy_tui.sessions.inspection import PAGES, Block, Inspection
 from lessy_tui.sessions.session import Readable

@@ -11,8 +11,8 @@ from textual import events
 from textual.binding import Binding
 from textual.keys import Keys
 
+from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.modules import Entry
 from lessy_tui.suggest import did_you_mean
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import re
 
 from textual.content import Content
 
-from lessy_tui.harness.words import terms
-from lessy_tui.library.records import Book, Passage
+from lessy_tui.features.library.records import Book, Passage
+from lessy_tui.retrieval.words import terms
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import plain
 from lessy_tui.ui.library_work import LibraryWork

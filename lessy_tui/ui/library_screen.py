@@ -11,11 +11,11 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
 from lessy_tui.backends.server import ModelMissing
-from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
-from lessy_tui.library.database import collection_names
-from lessy_tui.library.records import DEFAULT_COLLECTION, Book, Passage
-from lessy_tui.library.shelf import Shelf, on_shelf
+from lessy_tui.features.library.database import collection_names
+from lessy_tui.features.library.records import DEFAULT_COLLECTION, Book, Passage
+from lessy_tui.features.library.shelf import Shelf, on_shelf
+from lessy_tui.settings.config import Config
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import AskText, Confirm, Dialog
 from lessy_tui.ui.library_rows import book_row, hit_row, status_lines
@@ -122,8 +122,8 @@ class LibraryScreen(Dialog[None]):
         self._searched = text
         self._show([], [], "Searching…")
         await load_library()
-        from lessy_tui.library.embedder import OtherEmbedder
-        from lessy_tui.library.search import search
+        from lessy_tui.features.library.embedder import OtherEmbedder
+        from lessy_tui.features.library.search import search
 
         async def job() -> None:
             hits = await search(self._config, self._collection, text, _HITS, [self._book] if self._book else None)
@@ -200,7 +200,7 @@ class LibraryScreen(Dialog[None]):
         targets, collection, report = _targets(typed.strip()), self._collection, self._work.report
 
         async def job() -> None:
-            from lessy_tui.library.indexing import add
+            from lessy_tui.features.library.indexing import add
 
             await add(self._config, collection, targets, report)
 
@@ -214,7 +214,7 @@ class LibraryScreen(Dialog[None]):
             return
         if await self.app.push_screen_wait(Confirm(f"Remove {book.label} from the library?", "Its file stays.")):
             await load_library()
-            from lessy_tui.library.indexing import remove
+            from lessy_tui.features.library.indexing import remove
 
             try:
                 await on_shelf(self._collection, remove, self._config, [book])

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 from textual.app import App
 from textual.worker import Worker
 
-from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
-from lessy_tui.library.reports import Outcome, Progress
+from lessy_tui.features.library.reports import Outcome, Progress
+from lessy_tui.settings.config import Config
 from lessy_tui.ui.dialog import Confirm
 
 _REDRAW_SECONDS = 0.25
@@ -24,7 +24,7 @@ Job = Callable[[], Awaitable[None]]
 async def load_library() -> None:
     """NumPy and the rest take a moment to import, which must not freeze the screen."""
     for name in ("search", "indexing"):
-        await asyncio.to_thread(importlib.import_module, f"lessy_tui.library.{name}")
+        await asyncio.to_thread(importlib.import_module, f"lessy_tui.features.library.{name}")
 
 
 class LibraryWork:
@@ -84,7 +84,7 @@ class LibraryWork:
             app.notify(news, severity="warning" if self.problems else "information", markup=False)
 
     async def _with_offers(self, app: App[Any], config: Config, collection: str, job: Job) -> None:
-        from lessy_tui.library.remedies import with_remedies
+        from lessy_tui.features.library.remedies import with_remedies
 
         async def agree(question: str, problem: LessyError) -> bool:
             return bool(await app.push_screen_wait(Confirm(question)))

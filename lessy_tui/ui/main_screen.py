@@ -9,8 +9,8 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widget import Widget
 
-from lessy_tui.harness.catalog import Catalog
-from lessy_tui.harness.events import Delta, Event, Gauge, Signal, Status, Step
+from lessy_tui.core.events import Delta, Event, Gauge, Signal, Status, Step
+from lessy_tui.modules.catalog import Catalog
 from lessy_tui.text import one_line
 from lessy_tui.ui.bars import FoldedPanes, HintBar, QueueBar
 from lessy_tui.ui.completion import Completion, CompletionList

@@ -13,8 +13,8 @@ from textual.widgets.option_list import Option
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import ListedModel, Progress, readable_size
-from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.config import Config
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import Dialog, plain
 

@@ -8,10 +8,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from lessy_tui.config import Config
 from lessy_tui.errors import LessyError
-from lessy_tui.library.records import Passage, parse_ref
-from lessy_tui.library.shelf import Shelf, on_shelf
+from lessy_tui.features.library.records import Passage, parse_ref
+from lessy_tui.features.library.shelf import Shelf, on_shelf
+from lessy_tui.settings.config import Config
 from lessy_tui.ui.dialog import Dialog, plain
 
 

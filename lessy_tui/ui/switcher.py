@@ -6,8 +6,8 @@ from pathlib import Path
 
 from textual.color import Color, ColorParseError
 
-from lessy_tui.harness.events import Status, Step
-from lessy_tui.harness.modules import Entry
+from lessy_tui.core.events import Status, Step
+from lessy_tui.core.module import Entry
 from lessy_tui.text import one_line
 from lessy_tui.ui.keys import key_label
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread

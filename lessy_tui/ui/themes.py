@@ -10,11 +10,11 @@ from textual.app import App
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from lessy_tui.config import Settings
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import bundled_dir, config_dir
+from lessy_tui.settings.config import Settings
+from lessy_tui.settings.yaml_files import Stamp, files_in, load_yaml, stamp
 from lessy_tui.suggest import did_you_mean, fold, same_name
-from lessy_tui.yaml_files import Stamp, files_in, load_yaml, stamp
 
 DEFAULT_THEME = "lessy"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lessy_tui.harness.events import (
+from lessy_tui.core.events import (
     Answer,
     Compaction,
     Error,

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lessy_tui.config import SpeechConfig
-from lessy_tui.harness.events import Answer, Delta, ModelCall, Signal, User
+from lessy_tui.core.events import Answer, Delta, ModelCall, Signal, User
 from lessy_tui.sessions.conversation import not_streamed
+from lessy_tui.settings.config import SpeechConfig
 
 if TYPE_CHECKING:
-    from lessy_tui.speech import Speaker
+    from lessy_tui.features.speech import Speaker
 
 
 class Voice:
@@ -20,7 +20,7 @@ class Voice:
         self._streamed: list[str] = []
 
     def toggle(self) -> bool:
-        from lessy_tui.speech import Speaker
+        from lessy_tui.features.speech import Speaker
 
         self._speaker = self._speaker or Speaker(self._settings, self._on_problem)
         self._speaker.silence()

@@ -4,10 +4,10 @@ from contextlib import asynccontextmanager
 import pytest
 from textual import events
 
-from lessy_tui.config_file import load_config
-from lessy_tui.harness.events import Answer, Error
-from lessy_tui.runtime import load_modules
+from lessy_tui.api.setup import load_modules
+from lessy_tui.core.events import Answer, Error
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.ui.app import LessyApp
 from lessy_tui.ui.keys import PUNCTUATION, parse_key
 
@@ -17,7 +17,7 @@ class Seat:
 
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
-        self.main, self.orchestrator = self.app.main, self.app.orchestrator
+        self.main, self.session = self.app.main, self.app.session
 
     @property
     def screen(self):
@@ -28,7 +28,7 @@ class Seat:
         return self.main.prompt.text
 
     def events(self, kind):
-        return [event for event in self.orchestrator.events if isinstance(event, kind)]
+        return [event for event in self.session.events if isinstance(event, kind)]
 
     def press(self, *keys):
         """All in one burst, as a slow connection delivers them."""
@@ -65,7 +65,7 @@ class Seat:
         """Send a message and wait for the end of its turn."""
         before = len(self.events(Answer | Error))
         self.enter(text)
-        await self.until(lambda: len(self.events(Answer | Error)) > before and not self.orchestrator.status.busy)
+        await self.until(lambda: len(self.events(Answer | Error)) > before and not self.session.status.busy)
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from lessy_tui.harness.events import ToolResult
-from lessy_tui.harness.tool import Approval
+from lessy_tui.core.events import ToolResult
+from lessy_tui.core.tool import Approval
 from tests.support.scripted import Reply
 
-QUESTION = Approval("mcp", "Run [/b]erase?", "path=[red]x", key="erase")
+QUESTION = Approval("mcp", "Run [/b]erase?", "path=[red]x", key="erase", choices=("no", "once", "always"))
 
 
 async def asked(seat, approval=QUESTION):

@@ -4,8 +4,8 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from lessy_tui.config_file import load_config
-from lessy_tui.harness.events import Answer, Compaction, Pin, User
+from lessy_tui.core.events import Answer, Compaction, Pin, User
+from lessy_tui.settings.config_file import load_config
 from tests.support.scripted import Model, Reply
 
 
@@ -27,9 +27,9 @@ async def test_regenerate_and_edit_keep_the_old_branch(sit, ollama):
     ollama.script("First try.", "Second try.", "About cats.")
     async with sit() as seat:
         await seat.ask("dogs")
-        first = seat.orchestrator.log.id
+        first = seat.session.log.id
         seat.press("ctrl+r")
-        await seat.until(lambda: texts(seat, Answer) == ["Second try."] and not seat.orchestrator.status.busy)
+        await seat.until(lambda: texts(seat, Answer) == ["Second try."] and not seat.session.status.busy)
         seat.press("alt+e")
         seat.enter(" or cats")
         await seat.sees("About cats.")
@@ -142,8 +142,8 @@ async def test_the_summary_can_be_edited(sit):
         await seat.ask("hi")
         seat.enter("/summary")
         await seat.notice("no summary yet")
-        end = len(seat.orchestrator.events)
-        seat.orchestrator.log.append(Compaction("Lessy", end, end, "We said hello."))
+        end = len(seat.session.events)
+        seat.session.log.append(Compaction("Lessy", end, end, "We said hello."))
     async with sit(resume=True) as seat:
         seat.enter("/summary")
         await seat.sees("in place of the oldest turns")
@@ -157,9 +157,9 @@ async def test_the_editor_gets_the_draft_a_copy_of_a_bundled_module_and_the_fact
         seat.press("ctrl+x")
         await seat.until(lambda: seat.draft == "start\n# edited")
         seat.press("alt+o")
-        await seat.until(lambda: not seat.orchestrator.catalog.default.bundled)
-        copy = seat.orchestrator.catalog.default.path  # A reload may find it before the editor has saved.
-        await seat.until(lambda: copy.read_text().endswith("# edited\n") and not seat.orchestrator.catalog.changed())
+        await seat.until(lambda: not seat.session.catalog.default.bundled)
+        copy = seat.session.catalog.default.path  # A reload may find it before the editor has saved.
+        await seat.until(lambda: copy.read_text().endswith("# edited\n") and not seat.session.catalog.changed())
         seat.press("ctrl+c")
         seat.enter("/facts")
         seat.press("enter")
@@ -184,7 +184,7 @@ async def test_speech_without_a_server_says_so_and_the_chat_goes_on(sit):
 
 async def test_speech_follows_the_reply_until_escape(sit, ollama, monkeypatch):
     speaker = Mock(close=AsyncMock())
-    monkeypatch.setattr("lessy_tui.speech.Speaker", lambda settings, on_problem: speaker)
+    monkeypatch.setattr("lessy_tui.features.speech.Speaker", lambda settings, on_problem: speaker)
     ollama.script("Not aloud.", Reply("Say this aloud.", thinking="But not this."))
     async with sit() as seat:
         await seat.ask("one")
@@ -223,7 +223,7 @@ async def test_an_edited_message_attaches_the_files_that_it_now_names(sit, tmp_p
 
 async def test_an_answer_that_did_not_stream_is_spoken(sit, ollama, monkeypatch):
     speaker = Mock(close=AsyncMock())
-    monkeypatch.setattr("lessy_tui.speech.Speaker", lambda settings, on_problem: speaker)
+    monkeypatch.setattr("lessy_tui.features.speech.Speaker", lambda settings, on_problem: speaker)
     ollama.script("", '{"name": "answer", "arguments": {"text": "I hold 9♠[Hidden]."}}')
     async with sit() as seat:
         seat.press("alt+s")

@@ -2,7 +2,7 @@ import sqlite3
 
 import pytest
 
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.core.events import Answer, User
 from tests.support.scripted import Reply
 
 
@@ -71,5 +71,5 @@ async def test_a_reply_that_meets_a_full_disk_can_still_be_read(sit, ollama, mon
         ollama.script(lambda body: setattr(disk, "full", True) or "Precious words.")
         seat.enter("My question")
         await seat.sees("is full")
-        await seat.until(lambda: not seat.orchestrator.status.busy)
+        await seat.until(lambda: not seat.session.status.busy)
         await seat.sees("Precious words.")

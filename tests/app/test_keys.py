@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from lessy_tui.harness.catalog import KEYS
-from lessy_tui.harness.events import User
+from lessy_tui.core.events import User
+from lessy_tui.modules.catalog import KEYS
 from lessy_tui.ui import dialog
 from lessy_tui.ui.commands import COMMANDS
 from lessy_tui.ui.keys import Keymap, dialog_bindings, parse_key

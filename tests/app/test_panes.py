@@ -1,6 +1,6 @@
 import threading
 
-from lessy_tui.harness.events import Answer, Gauge, ToolCall, Usage, User
+from lessy_tui.core.events import Answer, Gauge, ToolCall, Usage, User
 from lessy_tui.sessions.store import Store
 from tests.support.scripted import Model, Reply
 
@@ -124,7 +124,7 @@ async def test_a_click_swaps_the_module_or_inspects_a_call_and_typing_goes_on(si
         await seat.ask("hi")
         await seat.sees("answered")
         await seat.pilot.click(seat.main.switcher, offset=(5, 2))
-        await seat.sees(f"● {seat.orchestrator.catalog.entries[1].name}")
+        await seat.sees(f"● {seat.session.catalog.entries[1].name}")
         await seat.pilot.click(seat.main.trace, offset=(5, 3))
         await seat.sees("Overview")
         seat.press("escape")

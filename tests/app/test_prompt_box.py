@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.core.events import Answer, User
 from tests.support.scripted import Reply
 
 
@@ -46,7 +46,7 @@ async def test_history_reaches_over_sessions_and_keeps_the_unsent_text(sit):
 async def test_the_draft_is_saved_as_it_is_typed_and_comes_back(sit):
     async with sit() as seat:
         seat.type("half a thought")
-        await seat.until(lambda: seat.orchestrator.log.load_draft() == "half a thought")
+        await seat.until(lambda: seat.session.log.load_draft() == "half a thought")
     async with sit(resume=True) as seat:
         assert seat.draft == "half a thought"
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lessy_tui.config_file import load_config
-from lessy_tui.harness.events import (
+from lessy_tui.core.events import (
     Answer,
     Compaction,
     Gauge,
@@ -20,8 +19,9 @@ from lessy_tui.harness.events import (
     Usage,
     User,
 )
-from lessy_tui.harness.tool import Approval
+from lessy_tui.core.tool import Approval
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.ui.approval import ApprovalDialog
 from lessy_tui.ui.passage_screen import PassageScreen
 
@@ -39,7 +39,7 @@ MODULES = {
 @pytest.fixture
 def session(ollama, write, monkeypatch, home):
     """A stored turn and a few modules that do not change when the bundled ones do."""
-    monkeypatch.setattr("lessy_tui.harness.catalog.bundled_dir", lambda name: home / "none")
+    monkeypatch.setattr("lessy_tui.modules.catalog.bundled_dir", lambda name: home / "none")
     for name, text in MODULES.items():
         write(f"modules/{name}.yaml", text)
     with Store() as store:
@@ -62,7 +62,7 @@ def session(ollama, write, monkeypatch, home):
 
 async def compare(seat, name, *ready):
     def stable():
-        text, session_id = seat.screen, seat.orchestrator.log.id
+        text, session_id = seat.screen, seat.session.log.id
         for frame in seat.app.screen.query("#frame"):  # A dialog, without the dimmed screen behind it.
             left, top, right, bottom = frame.region.corners
             strips = seat.app.screen._compositor.render_strips()[top:bottom]
@@ -83,8 +83,8 @@ async def compare(seat, name, *ready):
 
 
 async def steady(seat):
-    """Wait for the orchestrator's own count, which follows the wording of the persona, and put a fixed one there."""
-    await seat.until(lambda: seat.main.gauge.gauge.window and not seat.orchestrator.status.activity)
+    """Wait for the session's own count, which follows the wording of the persona, and put a fixed one there."""
+    await seat.until(lambda: seat.main.gauge.gauge.window and not seat.session.status.activity)
     show = seat.main.gauge.show
     seat.main.gauge.show = lambda gauge: show(Gauge(USAGE, 4096, 42))
     seat.main.apply(Gauge())
@@ -132,12 +132,14 @@ async def test_each_screen_in_a_small_terminal(sit, session, name, keys, ready):
 async def test_an_approval(sit, session):
     async with sit(size=(80, 24), resume=True) as seat:
         await steady(seat)
-        seat.app.open_dialog(ApprovalDialog(Approval("search", "Search the web?", "owls", "search"), print))
+        seat.app.open_dialog(
+            ApprovalDialog(Approval("search", "Search the web?", "owls", "search", ("no", "once", "always")), print)
+        )
         await compare(seat, "approval", "Yes, always")
 
 
 async def test_a_passage(sit, session, tmp_path):
-    from lessy_tui.library.indexing import add
+    from lessy_tui.features.library.indexing import add
 
     book = tmp_path / "owls.md"
     book.write_text("# Owls\n\n## Night\n\nThe barn owl hunts by ear, and finds a vole under snow.\n")

@@ -11,8 +11,8 @@ SCREENS = {"inspector", "session_browser", "library_screen", "model_picker", "he
 FIRST_TURN = """
 import asyncio, sys
 import lessy_tui.cli.app, lessy_tui.cli.first_run
-from lessy_tui.config_file import load_config
-from lessy_tui.runtime import load_modules
+from lessy_tui.settings.config_file import load_config
+from lessy_tui.api.setup import load_modules
 from lessy_tui.sessions.store import Store
 from lessy_tui.ui.app import LessyApp
 
@@ -22,8 +22,8 @@ async def chat():
     config, store = load_config(), Store()
     app = LessyApp(config, store, store.create(), *load_modules(config))
     async with app.run_test():
-        app.orchestrator.send("hi")
-        await app.orchestrator.idle()
+        app.session.send("hi")
+        await app.session.idle()
 
 asyncio.run(chat())
 print(*sys.modules)
@@ -50,8 +50,8 @@ async def test_typing_and_streaming_cause_no_layout_pass(sit, ollama, monkeypatc
         await seat.pilot.pause()
         passes = []
         monkeypatch.setattr(seat.main, "_refresh_layout", lambda *size, **options: passes.append(size))
-        seat.orchestrator.send("second")
+        seat.session.send("second")
         seat.type("typing all the while")
-        await seat.orchestrator.idle()
+        await seat.session.idle()
         await seat.sees("all the while")
         assert len(passes) <= 2  # The queue bar may come and go.

@@ -1,8 +1,8 @@
 import pytest
 from textual.color import Color
 
-from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.ui.themes import read_theme, theme_files, theme_path
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from lessy_tui.backends import connection
 from lessy_tui.backends.connect import connected
-from lessy_tui.config import BackendConfig
+from lessy_tui.settings.config import BackendConfig
 
 
 @pytest.fixture(autouse=True)

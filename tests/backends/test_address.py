@@ -1,9 +1,9 @@
 import pytest
 
-from lessy_tui.backends.address import address_of, module_backend
 from lessy_tui.backends.connect import connected
-from lessy_tui.config import BackendConfig
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.address import address_of, module_backend
+from lessy_tui.settings.config import BackendConfig
 from tests.support.chats import asking, reply_to
 from tests.support.scripted import ScriptedOllama
 

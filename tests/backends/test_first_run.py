@@ -9,13 +9,13 @@ import pytest
 from click.testing import CliRunner
 
 from lessy_tui.backends import importing, local
-from lessy_tui.backends.address import address_of
 from lessy_tui.backends.suggestions import PULLED, suggest
 from lessy_tui.cli import first_model, first_run
 from lessy_tui.cli.first_run import ready_server
-from lessy_tui.config import BackendConfig, Config
-from lessy_tui.config_file import load_config
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.address import address_of
+from lessy_tui.settings.config import BackendConfig, Config
+from lessy_tui.settings.config_file import load_config
 from tests.support.scripted import MODEL, Model
 
 STAND_IN = f"""#!{sys.executable}

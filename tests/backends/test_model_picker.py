@@ -1,7 +1,7 @@
 from textual.app import App
 from textual.widgets import OptionList
 
-from lessy_tui.config import BackendConfig, Config
+from lessy_tui.settings.config import BackendConfig, Config
 from lessy_tui.ui.model_picker import ModelPicker
 from tests.support.scripted import MODEL, Model
 

@@ -8,8 +8,7 @@ from lessy_tui.backends import connection
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.ollama_format import tool_json
 from lessy_tui.backends.server import ModelMissing, ServerDown
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import (
+from lessy_tui.core.backend import (
     BackendError,
     Call,
     ContextOverflow,
@@ -19,6 +18,7 @@ from lessy_tui.harness.backend import (
     ToolsUnsupported,
     UnusableReply,
 )
+from lessy_tui.settings.config import BackendConfig
 from tests.support.chats import WEATHER, asking, reply_to
 from tests.support.scripted import EMBEDDER, MODEL, Model, Reply
 

@@ -2,8 +2,8 @@ import pytest
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.server import ModelMissing
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import BackendError, Call, ContextOverflow, Message, Request
+from lessy_tui.core.backend import BackendError, Call, ContextOverflow, Message, Request
+from lessy_tui.settings.config import BackendConfig
 from tests.support.chats import WEATHER, asking, reply_to
 from tests.support.scripted import EMBEDDER, MODEL, Reply
 

@@ -5,9 +5,9 @@ import json.decoder
 import pytest
 
 from lessy_tui.backends.connect import connected
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import BackendError, Call, ContextOverflow, Message, Request
-from lessy_tui.harness.tokens import TokenCounter
+from lessy_tui.core.backend import BackendError, Call, ContextOverflow, Message, Request
+from lessy_tui.prompt.tokens import TokenCounter
+from lessy_tui.settings.config import BackendConfig
 from tests.support.chats import WEATHER, asking, reply_to
 from tests.support.real import llama_cpp
 

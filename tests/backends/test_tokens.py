@@ -4,10 +4,10 @@ import json.decoder
 import pytest
 
 from lessy_tui.backends.connect import connected
-from lessy_tui.config import BackendConfig
-from lessy_tui.harness.backend import Message, Request
-from lessy_tui.harness.tokens import PROBES, TokenCounter
-from lessy_tui.harness.vocabulary import Vocabulary
+from lessy_tui.backends.vocabulary import Vocabulary
+from lessy_tui.core.backend import Message, Request
+from lessy_tui.prompt.tokens import PROBES, TokenCounter
+from lessy_tui.settings.config import BackendConfig
 from tests.support.chats import WEATHER, asking
 from tests.support.scripted import MODEL, count, render
 

@@ -5,9 +5,9 @@ import yaml
 from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
+from lessy_tui.core import events as ev
+from lessy_tui.core.module import SWITCHES
 from lessy_tui.evals.report import wilson
-from lessy_tui.harness import events as ev
-from lessy_tui.harness.modules import FEATURES
 from lessy_tui.sessions.store import Store
 from tests.support.scripted import Model, Reply
 
@@ -84,7 +84,7 @@ def test_models_values_and_ablations_each_get_a_row(ollama, suite):
     rows = scores(suite(SUM), *models, "--set", "num_ctx=2048", "--set", "num_ctx=4096")
     assert [(row["settings"]["num_ctx"], row["passed"]) for row in rows] == [(2048, 0), (4096, 0), (2048, 1), (4096, 1)]
     assert [body["options"]["num_ctx"] for body in ollama.chats] == [2048, 4096] * 2
-    assert [row["without"] for row in scores(suite(SUM), "--ablate")] == [None, *FEATURES]
+    assert [row["without"] for row in scores(suite(SUM), "--ablate")] == [None, *SWITCHES]
 
 
 def test_an_ablation_shows_what_a_feature_is_worth(ollama, suite):

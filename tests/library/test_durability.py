@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lessy_tui.config_file import load_config
-from lessy_tui.library import index
-from lessy_tui.library.chroma import open_client
-from lessy_tui.library.shelf import Shelf, open_shelf
+from lessy_tui.features.library import index
+from lessy_tui.features.library.chroma import open_client
+from lessy_tui.features.library.shelf import Shelf, open_shelf
+from lessy_tui.settings.config_file import load_config
 from tests.support.books import ORCHARD, prose
 from tests.support.scripted import embed
 

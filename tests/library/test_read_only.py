@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from lessy_tui.errors import LessyError
-from lessy_tui.library.shelf import open_shelf
-from lessy_tui.library.snapshot import read_unlocked
+from lessy_tui.features.library.shelf import open_shelf
+from lessy_tui.features.library.snapshot import read_unlocked
 from tests.support.scripted import EMBEDDER
 
 resource = pytest.importorskip("resource", reason="file modes and limits are POSIX")

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lessy_tui.documents.document import Reading
+from lessy_tui.documents.formats import archive, ocr
+from lessy_tui.documents.read import plain_text, read
 from lessy_tui.errors import LessyError
-from lessy_tui.library import chunk
-from lessy_tui.library.document import Reading
-from lessy_tui.library.formats import archive, ocr
-from lessy_tui.library.read import plain_text, read
+from lessy_tui.features.library import chunk
 from tests.support.books import LIGHTHOUSE, docx, epub, pdf, prose, scanned, zipped
 
 needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")

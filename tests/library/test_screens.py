@@ -3,7 +3,7 @@ import asyncio
 from textual.app import App
 from textual.widgets import Input, OptionList
 
-from lessy_tui.config_file import load_config
+from lessy_tui.settings.config_file import load_config
 from lessy_tui.ui.dialog import Confirm
 from lessy_tui.ui.library_screen import LibraryScreen
 from lessy_tui.ui.passage_screen import PassageScreen

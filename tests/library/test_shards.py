@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from lessy_tui.library import index, shards, vectors
-from lessy_tui.library.chroma import open_client
-from lessy_tui.library.chunk import Chunk
-from lessy_tui.library.shelf import open_shelf
+from lessy_tui.features.library import index, shards, vectors
+from lessy_tui.features.library.chroma import open_client
+from lessy_tui.features.library.chunk import Chunk
+from lessy_tui.features.library.shelf import open_shelf
 
 SIZE = 40
 

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from lessy_tui.config_file import load_config
-from lessy_tui.harness.modules import Module
-from lessy_tui.harness.quotes import occurs, quotations
-from lessy_tui.harness.tool import ToolContext, ToolError
-from lessy_tui.library.query import understand
-from lessy_tui.library.shelf import open_shelf
-from lessy_tui.tools import library as tools
+from lessy_tui.core.module import Module
+from lessy_tui.core.tool import ToolContext, ToolError
+from lessy_tui.features.library import tools as tools
+from lessy_tui.features.library.query import understand
+from lessy_tui.features.library.quotes import occurs, quotations
+from lessy_tui.features.library.shelf import open_shelf
+from lessy_tui.settings.config_file import load_config
 from tests.support.books import prose
 
 REAL = "asked, with great courtesy, whether he might dry his boots"
@@ -17,7 +17,7 @@ FALSE = "the sea gives back nothing that it takes"
 
 
 async def run(tool, collection="books", **arguments):
-    return await tool.run(ToolContext(load_config(), Module(name="M", collection=collection), None, None), arguments)
+    return await tool.run(ToolContext(load_config(), Module(name="M", collection=collection), None), arguments)
 
 
 async def test_search_cites_and_get_reads_on(filled):
@@ -108,5 +108,5 @@ def test_a_quotation_may_differ_in_form_but_not_in_words():
 
 
 def test_the_tools_load_without_chroma_or_numpy():
-    code = "import sys, lessy_tui.tools.library, lessy_tui.cli.library; sys.exit('numpy' in sys.modules)"
+    code = "import sys, lessy_tui.features.library.tools, lessy_tui.cli.library; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

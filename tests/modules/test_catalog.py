@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from lessy_tui.config import Config
+from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.errors import LessyError
-from lessy_tui.harness import catalog as catalog_file
-from lessy_tui.harness.catalog import load_catalog
-from lessy_tui.tools.registry import Registry
+from lessy_tui.modules import catalog as catalog_file
+from lessy_tui.modules.catalog import load_catalog
+from lessy_tui.settings.config import Config
 
 CLEAN = """\
 - name: Café ♠
@@ -43,7 +43,7 @@ def save(home, tmp_path, monkeypatch):
 
 
 def load(*extra):
-    return load_catalog(extra, Registry(Config()).find_name)
+    return load_catalog(extra, Toolbox(Config()).find_name)
 
 
 @pytest.mark.parametrize(
@@ -188,6 +188,6 @@ def test_the_articles_files_load_unchanged(save, cases):
 def test_with_mcp_servers_any_name_may_be_a_tool_but_a_slip_is_still_caught(save):
     save("a.yaml", "name: A\nallowed_tools: web_search git__log commit Git")
     save("b.yaml", "name: B\nallowed_tools: web_serch")
-    catalog = load_catalog((), Registry(Config(mcp_servers={"git": {"command": "x"}})).find_name)
+    catalog = load_catalog((), Toolbox(Config(mcp_servers={"git": {"command": "x"}})).find_name)
     assert catalog.find("A").steps[0].allowed_tools == ["web_search", "git__log", "commit", "git"]
     assert "Did you mean `web_search`?" in catalog.problems[0]

@@ -1,7 +1,7 @@
 import pytest
 
-from lessy_tui.config_file import load_config, save_setting
-from lessy_tui.yaml_files import FileProblem
+from lessy_tui.settings.config_file import load_config, save_setting
+from lessy_tui.settings.yaml_files import FileProblem
 
 
 @pytest.fixture

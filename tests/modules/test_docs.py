@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from lessy_tui.config import Config, Settings
-from lessy_tui.harness.modules import Module
+from lessy_tui.core.module import Module
+from lessy_tui.settings.config import Config, Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from lessy_tui.attachments import attachments_in
-from lessy_tui.config_file import load_config, save_setting
+from lessy_tui.core.approvals import Approvals
+from lessy_tui.core.tool import Approval
+from lessy_tui.documents.attachments import attachments_in
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.approvals import Approvals
-from lessy_tui.harness.catalog import load_catalog
-from lessy_tui.harness.tool import Approval
+from lessy_tui.features.web.sources import _text_of
+from lessy_tui.modules.catalog import load_catalog
 from lessy_tui.paths import data_dir, private_dir
+from lessy_tui.settings.config_file import load_config, save_setting
 from lessy_tui.text import decode, printable
-from lessy_tui.tools.sources import _text_of
 
 RUSSIAN = "Ты внимательный редактор. Отвечай коротко и по делу."
 SAVED = [

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from lessy_tui.harness import events as ev
+from lessy_tui.core import events as ev
 from lessy_tui.sessions.store import Store
 from tests.support.scripted import Reply
 
@@ -142,7 +142,7 @@ def test_a_network_setting_that_cannot_work_is_named(lessy, ollama, variable, va
     host = ollama.url.removeprefix("http://")
     env = {"OLLAMA_HOST": f"https://{host}", "NO_PROXY": "", "no_proxy": "", variable: value.format(host)}
     env[variable.lower()] = env[variable]
-    as_if_remote = "from lessy_tui.backends.address import Address; Address.is_local = False"
+    as_if_remote = "from lessy_tui.settings.address import Address; Address.is_local = False"
     for command in (["run", "Go"], ["models", "list"]):
         assert variable in lessy(*command, env=env, before=as_if_remote).stderr
 

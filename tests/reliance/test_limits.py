@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from tests.support import books
-from tests.web.conftest import site  # noqa: F401
+from tests.support.web import site  # noqa: F401
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX resource limits")
 CAPPED = """import resource

@@ -14,12 +14,12 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from lessy_tui.cli.main import main
-from lessy_tui.config_file import load_config
 from lessy_tui.evals.suite import Suite
+from lessy_tui.settings.config_file import load_config
+from lessy_tui.settings.yaml_files import load_yaml
 from lessy_tui.ui.commands import COMMANDS
 from lessy_tui.ui.keys import Keymap
 from lessy_tui.ui.themes import read_theme
-from lessy_tui.yaml_files import load_yaml
 from tests.support.scripted import Model
 
 ROOT = Path(__file__).parents[2]

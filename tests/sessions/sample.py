@@ -2,7 +2,7 @@
 
 import json
 
-from lessy_tui.harness import events as ev
+from lessy_tui.core import events as ev
 
 SECRETS = ("9♠", "total 19", "my hole card")
 

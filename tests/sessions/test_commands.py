@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.core.events import Answer, User
 from lessy_tui.sessions.events_json import event_json
 from tests.sessions.sample import SECRETS, fill
 from tests.support.scripted import Model, Reply

@@ -6,8 +6,8 @@ import pypdfium2
 import pytest
 from markdown_it import MarkdownIt
 
+from lessy_tui.core.events import Answer, Compaction, ModelCall, Step, User
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, Compaction, ModelCall, Step, User
 from lessy_tui.sessions.export import FORMATS, FileExists, export, render
 from tests.sessions.sample import SECRETS, fill
 

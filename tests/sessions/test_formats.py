@@ -7,9 +7,9 @@ from typing import get_args
 
 import pytest
 
-from lessy_tui.harness.events import AnyEvent
-from lessy_tui.harness.history import History
-from lessy_tui.harness.log import StorageError
+from lessy_tui.core.events import AnyEvent
+from lessy_tui.core.history import History
+from lessy_tui.core.log import StorageError
 from lessy_tui.paths import data_dir, private_dir
 from lessy_tui.sessions import database, schema
 from lessy_tui.sessions.store import Store

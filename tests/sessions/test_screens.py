@@ -1,6 +1,6 @@
 from textual.app import App
 
-from lessy_tui.harness.events import ToolCall, ToolResult, User
+from lessy_tui.core.events import ToolCall, ToolResult, User
 from lessy_tui.ui.inspector import InspectorScreen
 from lessy_tui.ui.session_browser import SessionBrowser
 from tests.sessions.sample import SECRETS, fill

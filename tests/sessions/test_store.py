@@ -5,9 +5,9 @@ import stat
 
 import pytest
 
+from lessy_tui.core.events import Answer, ModelCall, Step, Swap, ToolResult, User
+from lessy_tui.core.log import StorageError, TakenOver
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, ModelCall, Step, Swap, ToolResult, User
-from lessy_tui.harness.log import StorageError, TakenOver
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.events_json import event_json
 from lessy_tui.sessions.store import Store

@@ -2,7 +2,7 @@ import pyte
 import pytest
 
 from lessy_tui.cli.watch import Screen, Watcher
-from lessy_tui.harness.events import Answer, User
+from lessy_tui.core.events import Answer, User
 from tests.sessions.sample import SECRETS, fill
 
 

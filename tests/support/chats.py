@@ -1,6 +1,6 @@
 """One call to a backend, with no harness around it."""
 
-from lessy_tui.harness.backend import Chunk, Message, Request, ToolSpec
+from lessy_tui.core.backend import Chunk, Message, Request, ToolSpec
 from tests.support.scripted import MODEL
 
 WEATHER = ToolSpec(

@@ -1,4 +1,4 @@
-"""An orchestrator on the scripted server, with tools that a test makes up."""
+"""An session on the scripted server, with tools that a test makes up."""
 
 import asyncio
 import json
@@ -6,14 +6,15 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from lessy_tui import runtime
-from lessy_tui.config_file import load_config
-from lessy_tui.harness import events as ev
-from lessy_tui.harness.backend import ToolSpec
-from lessy_tui.harness.catalog import load_catalog
-from lessy_tui.harness.modules import Entry, Module
-from lessy_tui.harness.tool import Tool, ToolOutput
+from lessy_tui.api.session import Session
+from lessy_tui.core import events as ev
+from lessy_tui.core.backend import ToolSpec
+from lessy_tui.core.module import Entry, Module
+from lessy_tui.core.tool import Tool, ToolOutput
+from lessy_tui.core.toolbox import Toolbox
+from lessy_tui.modules.catalog import load_catalog
 from lessy_tui.sessions.store import Store
+from lessy_tui.settings.config_file import load_config
 
 
 def fake_tool(name, reply, argument="query", description="Does a thing.", **traits):
@@ -28,7 +29,7 @@ def fake_tool(name, reply, argument="query", description="Does a thing.", **trai
     return Tool(ToolSpec(name, description, schema), run, **traits)
 
 
-class FakeTools(runtime.Tools):
+class FakeTools(Toolbox):
     def __init__(self, config, tools):
         super().__init__(config)
         self.fakes = {tool.spec.name: tool for tool in tools}
@@ -39,9 +40,9 @@ class FakeTools(runtime.Tools):
 
 
 class Chat:
-    def __init__(self, orchestrator, asked):
-        self.lessy, self.asked, self.signals = orchestrator, asked, []
-        orchestrator.subscribe(self.signals.append)
+    def __init__(self, session, asked):
+        self.lessy, self.asked, self.signals = session, asked, []
+        session.subscribe(self.signals.append)
 
     async def say(self, text, module=None):
         """The event that ended the turn."""
@@ -81,17 +82,17 @@ async def chatting(*modules, tools=(), files=(), choice="no", resume=False, **se
 
     with Store() as store:
         log = store.resume(None) if resume else store.create(1)
-        orchestrator = runtime.build_orchestrator(config, catalog, log, ask, FakeTools(config, tools))
-        serving = asyncio.create_task(orchestrator.serve())
+        session = Session(config, catalog, log, ask, FakeTools(config, tools))
+        serving = asyncio.create_task(session.serve())
         try:
             if rows:
-                orchestrator.select(rows[0].name, enter=False)
-                await orchestrator.idle()
-            yield Chat(orchestrator, asked)
+                session.select(rows[0].name, enter=False)
+                await session.idle()
+            yield Chat(session, asked)
         finally:
             serving.cancel()
             await asyncio.wait([serving])
-            await orchestrator.close()
+            await session.close()
 
 
 def text_of(body):

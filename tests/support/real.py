@@ -17,7 +17,7 @@ import platformdirs
 from lessy_tui.backends import chatml, importing, local
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.ollama_models import same_model
-from lessy_tui.config import BackendConfig
+from lessy_tui.settings.config import BackendConfig
 
 CACHE = platformdirs.user_cache_path("lessy-tests")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from lessy_tui.harness.events import Delta
+from lessy_tui.core.events import Delta
 from lessy_tui.ui.terminal import TerminalApp
 from lessy_tui.ui.transcript import Transcript
 

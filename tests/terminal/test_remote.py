@@ -15,7 +15,7 @@ import pytest
 
 termios = pytest.importorskip("termios")
 
-from lessy_tui.harness.events import Answer, User  # noqa: E402
+from lessy_tui.core.events import Answer, User  # noqa: E402
 from lessy_tui.sessions.store import Store  # noqa: E402
 from tests.support.scripted import Reply  # noqa: E402
 from tests.support.terminal import LESSY, eventually  # noqa: E402

@@ -4,7 +4,7 @@ import pytest
 from textual.app import App
 from textual.events import MouseMove
 
-from lessy_tui.harness import events as ev
+from lessy_tui.core import events as ev
 from lessy_tui.ui.transcript import Transcript, entries, view
 
 PASSAGE = ev.Source("Dracula, chapter 2", "library:books/7")

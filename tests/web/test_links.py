@@ -1,6 +1,6 @@
 import pytest
 
-from lessy_tui.harness.links import find_urls, url_key, without_tracking
+from lessy_tui.links import find_urls, url_key, without_tracking
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessy_tui.harness.passages import GAP, rank, select, split, terms
+from lessy_tui.retrieval.passages import GAP, rank, select, split, terms
 
 NOUNS = ["harbour", "mill", "archive", "council", "river", "bridge", "market", "tower", "garden", "school", "ferry"]
 VERBS = ["borders", "supplies", "overlooks", "replaced", "serves", "shelters", "funds", "predates"]

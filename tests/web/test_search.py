@@ -10,9 +10,9 @@ import ddgs
 import pytest
 from ddgs.exceptions import DDGSException
 
-from lessy_tui.harness.tool import ToolError
-from lessy_tui.tools.search_results import short_query
-from lessy_tui.tools.web_search import web_search
+from lessy_tui.core.tool import ToolError
+from lessy_tui.features.web.search import web_search
+from lessy_tui.features.web.search_results import short_query
 
 HITS = [
     {"title": f"Lighthouse {n}", "url": f"https://site{n}.test/", "content": f"A lighthouse, number {n}. " * 20}

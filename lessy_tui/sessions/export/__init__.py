@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
+from lessy_tui.core.events import Answer, ModelRequest
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, ModelRequest
 from lessy_tui.saving import replace_file
 from lessy_tui.sessions.conversation import conversation, message_entry, whole_answer
 from lessy_tui.sessions.events_json import event_json

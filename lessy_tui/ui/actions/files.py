@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.facts import facts_path
+from lessy_tui.features.memory.facts import facts_path
 from lessy_tui.paths import config_dir, private_dir
-from lessy_tui.yaml_files import read_text
+from lessy_tui.settings.yaml_files import read_text
 
 if TYPE_CHECKING:
     from lessy_tui.ui.app import LessyApp
@@ -65,7 +65,7 @@ async def edit_prompt(app: LessyApp) -> None:
 
 
 async def edit_module(app: LessyApp) -> None:
-    entry = app.orchestrator.catalog.find(app.orchestrator.status.selected)
+    entry = app.session.catalog.find(app.session.status.selected)
     if not entry.bundled:
         await run_editor(app, entry.path)
         return
@@ -87,7 +87,7 @@ async def edit_module(app: LessyApp) -> None:
 async def edit_facts(app: LessyApp) -> None:
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
 
-    module = app.orchestrator.module
+    module = app.session.module
     items = [
         Item(facts_path(None), "Persona", "what every module remembers"),
         Item(facts_path(module), module.name, "what only this module remembers"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from lessy_tui.core.events import Answer, Attachment, Pin, User
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer, Attachment, Pin, User
 from lessy_tui.ui.dialog import Confirm
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ async def copy_code(app: LessyApp) -> None:
 async def edit(app: LessyApp) -> None:
     from lessy_tui.ui.text_dialog import TextDialog
 
-    events = app.orchestrator.events
+    events = app.session.events
     earlier = events[: selected(app).seq + 1] if app.main.chat.has_cursor else events
     message = next((e for e in reversed(earlier) if isinstance(e, User) and e.kind != "continue"), None)
     if message is None:
@@ -47,7 +47,7 @@ async def edit(app: LessyApp) -> None:
     text = await app.open_dialog(TextDialog("Edit your message", about, message.text, "send"))
     if text and text.strip():
         try:
-            app.orchestrator.edit(message.seq, text, await _attachments(app, message, text))
+            app.session.edit(message.seq, text, await _attachments(app, message, text))
         except LessyError:
             app.main.prompt.put_back(text)
             raise
@@ -63,28 +63,28 @@ async def _attachments(app: LessyApp, message: User, text: str) -> list[Attachme
 
 
 def fork(app: LessyApp) -> None:
-    app.orchestrator.fork(selected(app).seq)
+    app.session.fork(selected(app).seq)
     app.notify(f"Forked. The old branch is in the session browser ({app.keymap.label('sessions')}).")
 
 
 def pin(app: LessyApp) -> None:
     seq = selected(app).seq
-    pins = [event.on for event in app.orchestrator.events if isinstance(event, Pin) and event.target == seq]
+    pins = [event.on for event in app.session.events if isinstance(event, Pin) and event.target == seq]
     on = not (pins and pins[-1])
-    app.orchestrator.pin(seq, on)
+    app.session.pin(seq, on)
     app.notify("Pinned: this message stays in every prompt." if on else "Unpinned.")
 
 
 async def summary(app: LessyApp) -> None:
     from lessy_tui.ui.text_dialog import TextDialog
 
-    compaction = app.orchestrator.summary()
+    compaction = app.session.summary()
     if compaction is None:
         raise LessyError("There is no summary yet: the whole conversation still fits the window.")
-    if compaction.secret and not await app.open_dialog(Confirm("The summary may name face-down cards. Open it?")):
+    if compaction.secret and not await app.open_dialog(Confirm("The summary may give a secret away. Open it?")):
         return
     about = f"{compaction.module} reads this in place of the oldest turns."
     text = await app.open_dialog(TextDialog("Summary", about, compaction.summary, "save"))
     if text is not None and text != compaction.summary:
-        app.orchestrator.edit_summary(text)
+        app.session.edit_summary(text)
         app.notify("Saved the summary.")

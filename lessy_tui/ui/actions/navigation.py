@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
+from lessy_tui.core.events import ModelRequest
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import ModelRequest
 from lessy_tui.ui.dialog import AskText
 from lessy_tui.ui.lines import RowList
 from lessy_tui.ui.slash import read_command
@@ -35,7 +35,7 @@ async def send(app: LessyApp) -> None:
             raise
     elif text.strip():
         message = text[1:] if text.startswith(" /") else text.strip("\n")
-        app.orchestrator.send(message, await app.read_attachments(message))
+        app.session.send(message, await app.read_attachments(message))
         box.clear_into_history()
         app.main.chat.clear_cursor()
         app.main.chat.follow()
@@ -107,14 +107,14 @@ def inspect(app: LessyApp, seq: int, page: str = "") -> None:
     from lessy_tui.sessions.inspection import PAGES
     from lessy_tui.ui.inspector import InspectorScreen
 
-    inspector = InspectorScreen(app.orchestrator.log, seq)
+    inspector = InspectorScreen(app.session.log, seq)
     app.open_dialog(inspector)
     if page:
         inspector.call_later(inspector.action_page, PAGES.index(page))
 
 
 def last_prompt(app: LessyApp) -> None:
-    request = next((event for event in reversed(app.orchestrator.events) if isinstance(event, ModelRequest)), None)
+    request = next((event for event in reversed(app.session.events) if isinstance(event, ModelRequest)), None)
     if request is None:
         raise LessyError("No prompt has been sent yet.")
     inspect(app, request.seq, "prompt")
@@ -134,8 +134,8 @@ def stop(app: LessyApp) -> None:
         main.chat.find("")
         main.finding = False
         main.go_to(main.prompt)
-    elif app.orchestrator.status.busy:
-        app.orchestrator.stop()
+    elif app.session.status.busy:
+        app.session.stop()
     else:
         main.chat.clear_cursor()
         main.chat.follow()
@@ -145,9 +145,9 @@ def interrupt(app: LessyApp) -> None:
     box = app.main.prompt
     if box.selected_text:
         app.copy(box.selected_text, "the selection")
-    elif app.orchestrator.status.busy:
+    elif app.session.status.busy:
         app.voice.silence()
-        app.orchestrator.stop()
+        app.session.stop()
     elif box.text:
         box.clear_into_history()
     elif time.monotonic() - app.interrupted_at < SECOND_PRESS_SECONDS:

@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lessy_tui.core.events import Answer
 from lessy_tui.errors import LessyError
-from lessy_tui.harness.events import Answer
 from lessy_tui.ui.actions.messages import selected
 from lessy_tui.ui.dialog import AskText, Confirm
 
@@ -26,16 +26,16 @@ async def browse(app: LessyApp) -> None:
     from lessy_tui.ui.session_browser import SessionBrowser
 
     app.draft.save()
-    chosen = await app.open_dialog(SessionBrowser(app.store, app.orchestrator.log.id))
-    if chosen and chosen != app.orchestrator.log.id:
-        if app.orchestrator.status.busy:  # Refuse before the session is taken from another Lessy.
+    chosen = await app.open_dialog(SessionBrowser(app.store, app.session.log.id))
+    if chosen and chosen != app.session.log.id:
+        if app.session.status.busy:  # Refuse before the session is taken from another Lessy.
             raise LessyError("Lessy is still replying. Wait, or stop the reply first.")
         log = app.store.resume(chosen)
         app.open_session(log, log.load_draft())
 
 
 async def export_session(app: LessyApp, target: str) -> None:
-    if not any(isinstance(event, Answer) for event in app.orchestrator.events):
+    if not any(isinstance(event, Answer) for event in app.session.events):
         raise LessyError("There is nothing to export yet.")
     await _export(app, target, None)
 
@@ -51,7 +51,7 @@ async def _export(app: LessyApp, target: str, answer_seq: int | None) -> None:
     from lessy_tui.sessions.export import export
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
 
-    session = app.store.read(app.orchestrator.log.id)
+    session = app.store.read(app.session.log.id)
     title = "Export the session" if answer_seq is None else "Save this answer"
     formats = [Item(name, name, about) for name, about in FORMAT_NAMES.items()]
     if not (target := target or await app.open_dialog(ChoiceDialog(title, formats)) or ""):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from lessy_tui.config_file import save_setting
 from lessy_tui.errors import LessyError
+from lessy_tui.settings.config_file import save_setting
 from lessy_tui.suggest import fold
 from lessy_tui.ui.keys import key_label
 from lessy_tui.ui.slash import by_name
@@ -31,14 +31,14 @@ async def _switch(app: LessyApp, title: str, written: str, notes: tuple[str, str
 async def think(app: LessyApp, written: str) -> None:
     notes = ("as the module and the model have it", "think before answering, if the model can", "answer at once")
     if choice := await _switch(app, "Thinking", written, notes):
-        app.orchestrator.set_think(SWITCH[choice])
+        app.session.set_think(SWITCH[choice])
         app.notify(f"Thinking: {choice}.")
 
 
 async def guidance(app: LessyApp, written: str) -> None:
     notes = ("by the model's size and failures, counted afresh", "lead the model step by step", "leave it to the model")
     if choice := await _switch(app, "Guidance", written, notes):
-        app.orchestrator.set_guidance("auto" if choice == "auto" else choice == "on")
+        app.session.set_guidance("auto" if choice == "auto" else choice == "on")
         app.notify(f"Guidance: {choice}.")
 
 
@@ -53,7 +53,7 @@ async def module(app: LessyApp, written: str) -> None:
     if not written:
         app.main.go_to(app.main.switcher)
         return
-    names = {fold(entry.name) for entry in app.orchestrator.catalog.entries}
+    names = {fold(entry.name) for entry in app.session.catalog.entries}
     for count in range(min(LONGEST_NAME_IN_WORDS, len(written.split())), 0, -1):
         words = written.split(maxsplit=count)
         if fold(name := " ".join(words[:count])) in names:
@@ -66,17 +66,17 @@ async def module(app: LessyApp, written: str) -> None:
 async def model(app: LessyApp, written: str) -> None:
     from lessy_tui.ui.model_picker import ModelPicker
 
-    orchestrator = app.orchestrator
-    name = written or await app.open_dialog(ModelPicker(orchestrator.config, orchestrator.status.model))
+    session = app.session
+    name = written or await app.open_dialog(ModelPicker(session.config, session.status.model))
     if not name:
         return
-    if written and orchestrator.module.backend is None:
-        await orchestrator.backend.describe(name)  # A misspelt name is refused before it is saved.
-    orchestrator.set_model(name)
+    if written and session.module.backend is None:
+        await session.backend.describe(name)  # A misspelt name is refused before it is saved.
+    session.set_model(name)
     save_setting("model", name)
     said = f"The model is now {name}."
-    if own := orchestrator.module.model:
-        said += f" {orchestrator.module.name} keeps its own, {own}."
+    if own := session.module.model:
+        said += f" {session.module.name} keeps its own, {own}."
     if os.environ.get("LESSY_MODEL"):
         said += " LESSY_MODEL will override it at the next start."
     app.notify(said)
@@ -98,7 +98,7 @@ async def theme(app: LessyApp, written: str) -> None:
 def library(app: LessyApp) -> None:
     from lessy_tui.ui.library_screen import LibraryScreen
 
-    app.open_dialog(LibraryScreen(app.orchestrator.config, app.orchestrator.module.collection))
+    app.open_dialog(LibraryScreen(app.session.config, app.session.module.collection))
 
 
 def show_help(app: LessyApp) -> None:
@@ -113,8 +113,8 @@ async def palette(app: LessyApp) -> None:
     commands = by_name(app.keymap.commands)
     del commands["palette"]
     items = [Item((name, ""), name, command.about, app.keymap.key_of(name)) for name, command in commands.items()]
-    keys = app.keymap.module_keys(app.orchestrator.catalog.entries)
-    for entry in app.orchestrator.catalog.entries:
+    keys = app.keymap.module_keys(app.session.catalog.entries)
+    for entry in app.session.catalog.entries:
         about = "Start this pipeline" if entry.is_pipeline else entry.steps[0].description or "Switch to this module"
         items.append(Item(("module", entry.name), entry.name, about, key_label(keys.get(entry.name, ""))))
     if chosen := await app.open_dialog(ChoiceDialog("Commands", items)):

@@ -1,6 +1,6 @@
 """The entries of the chat, from a session's events and the deltas of the open reply."""
 
-from lessy_tui.harness import events as ev
+from lessy_tui.core import events as ev
 from lessy_tui.text import one_line
 from lessy_tui.ui.transcript.blocks import Rule
 from lessy_tui.ui.transcript.entries import Entry, Message, ModuleEntry, OpenReply, Remark, Reply, ToolUse, note
@@ -41,6 +41,8 @@ class Chat:
     def apply(self, signal: ev.Signal) -> bool:
         """False if the signal changes nothing in the chat."""
         match signal:
+            case ev.Event() if signal.depth:
+                return False
             case ev.Delta():
                 if self._open is None:
                     self._open = OpenReply(signal.module, self._needs_label(signal.module))
@@ -112,7 +114,7 @@ class Chat:
 
     def _answer(self, answer: ev.Answer) -> None:
         streamed = self._open
-        reply = self._settle(answer.module, answer.text, answer.thinking, answer.secret, keep_empty=True)
+        reply = self._settle(answer.module, answer.shown, answer.thinking, answer.secret, keep_empty=True)
         self._end_turn()
         reply.event, reply.is_last = answer, True
         if streamed:

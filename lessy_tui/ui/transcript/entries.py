@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from lessy_tui.harness.cards import CardGate, mask_cards
-from lessy_tui.harness.events import Answer, Attachment, Delta, Source, ToolCall, User
+from lessy_tui.core.events import Answer, Attachment, Delta, Source, ToolCall, User
 from lessy_tui.text import counted, one_line, printable
 from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Mark, Marked, Plain
 from lessy_tui.ui.transcript.document import Document, whole_document
@@ -24,18 +23,13 @@ class Options(NamedTuple):
     continue_hint: str = ""
 
 
-def shown(text: str, cut_off: bool = False) -> str:
-    """Stored text as the user may see it."""
-    return mask_cards(printable(text), cut_off)
-
-
 def is_citation(source: Source) -> bool:
     return source.ref.startswith("library:")
 
 
 def note(sign: str, text: str, *roles: str) -> Plain:
     margin = Margin((Span(f"{sign} ", roles),), (Span(" " * (len(sign) + 1)),))
-    return Plain((Span(shown(text).expandtabs(4), roles),), margin=margin)
+    return Plain((Span(printable(text).expandtabs(4), roles),), margin=margin)
 
 
 def _label(module: str) -> Span:
@@ -76,7 +70,7 @@ class Remark(Entry):
     """A notice, an error, or a rule across the chat."""
 
     def __init__(self, block: Block, text: str = "") -> None:
-        self._block, self.text = block, shown(text)
+        self._block, self.text = block, printable(text)
 
     def make(self, options: Options) -> list[Block]:
         return [self._block]
@@ -93,7 +87,7 @@ class Message(Entry):
 
     @cached_property
     def text(self) -> str:
-        return "" if self.event.kind == "continue" else shown(self.event.text)
+        return "" if self.event.kind == "continue" else printable(self.event.text)
 
     def make(self, options: Options) -> list[Block]:
         blocks = self._typed() if self.event.kind == "typed" else self._sent_for_user()
@@ -152,7 +146,7 @@ class ToolUse(ModuleEntry):
         values = () if self._call.secret else self._call.arguments.values()
         subject = next((value for value in values if isinstance(value, str)), "")
         sign = Span("✗ ", ("error",)) if self.failed else Span("→ ", ("muted",))
-        what = Span(f"{one_line(self._call.name) or 'tool call'}  {one_line(shown(subject))}".rstrip(), ("muted",))
+        what = Span(f"{one_line(self._call.name) or 'tool call'}  {one_line(printable(subject))}".rstrip(), ("muted",))
         return [*self.heading(), Caption((sign, what))]
 
 
@@ -168,7 +162,7 @@ class Reply(ModuleEntry):
 
     @cached_property
     def text(self) -> str:
-        return shown(self._source, cut_off=bool(self.event and self.event.incomplete))
+        return printable(self._source)
 
     @cached_property
     def _body(self) -> Document:
@@ -176,7 +170,7 @@ class Reply(ModuleEntry):
 
     @cached_property
     def _thoughts(self) -> Document:
-        return whole_document(shown(self._thinking), _THINKING_MARGIN, _THINKING_ROLES)
+        return whole_document(printable(self._thinking), _THINKING_MARGIN, _THINKING_ROLES)
 
     def take_over(self, streamed: "OpenReply") -> None:
         """Keep what is already laid out, if the stored text is what was streamed."""
@@ -197,7 +191,7 @@ class Reply(ModuleEntry):
         blocks, body = self.heading(), self._body.blocks()
         if self._thinking and not self._thinking.isspace():
             unfolded = self.is_unfolded(options)
-            detail = "hidden while cards are face down" if self.secret and not unfolded else self._gist(unfolded)
+            detail = "hidden, as it may give a secret away" if self.secret and not unfolded else self._gist(unfolded)
             blocks.append(Caption((Span(f"{'▾' if unfolded else '▸'} Thinking · {detail}", ("muted",), FOLD),)))
             if unfolded:
                 blocks += self._thoughts.blocks() + ([Gap()] if body else [])
@@ -234,7 +228,7 @@ def _source_list(sources: Sequence[Source]) -> list[Block]:
         spans = [Span(title or ref, roles, source.ref if is_citation(source) else "")]
         if title not in ("", ref) and not is_citation(source):
             spans.append(Span(f" {ref}", ("muted",)))
-        sign = f"{number}. "
+        sign = f"{source.number or number}. "
         blocks.append(Plain(tuple(spans), margin=Margin((Span(sign, ("bullet", "muted")),), (Span(" " * len(sign)),))))
     return blocks
 
@@ -255,7 +249,6 @@ class OpenReply(Reply):
         super().__init__(module, labelled)
         self._body, self._thoughts = Document(), Document(_THINKING_MARGIN, _THINKING_ROLES)
         self._unread: list[Delta] = []
-        self._thinking_gate = CardGate()
 
     def add(self, delta: Delta) -> None:
         if delta.secret and not self.secret:
@@ -265,10 +258,7 @@ class OpenReply(Reply):
 
     def catch_up(self) -> None:
         text = "".join([delta.text for delta in self._unread])
-        thinking = self._thinking_gate.feed("".join([delta.thinking for delta in self._unread]))
-        if text and not self._source:
-            thinking += self._thinking_gate.flush()
-            self._thinking_gate = CardGate()
+        thinking = "".join([delta.thinking for delta in self._unread])
         self._unread.clear()
         self._source += text
         self.text = self._source

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from textual.message import Message
 from textual.reactive import reactive
 
-from lessy_tui.harness.events import Answer, Delta, Event, Signal, User
+from lessy_tui.core.events import Answer, Delta, Event, Signal, User
+from lessy_tui.text import printable
 from lessy_tui.ui.transcript.chat import Chat
 from lessy_tui.ui.transcript.document import code_in, whole_document
-from lessy_tui.ui.transcript.entries import Entry, Reply, is_citation, shown
+from lessy_tui.ui.transcript.entries import Entry, Reply, is_citation
 from lessy_tui.ui.transcript.find import Search
 from lessy_tui.ui.transcript.lines import FOLD, Line, Span, width_of
 from lessy_tui.ui.transcript.view import ChatView, Drawn
@@ -22,7 +23,7 @@ class Transcript(ChatView):
     DEFAULT_CSS = "Transcript { height: 1fr; }"
 
     welcome = reactive("", init=False)
-    """Markdown, shown until the first message."""
+    """Markdown until the first message."""
     continue_hint = reactive("", init=False)
     """Shown under the last answer, if that is incomplete."""
 
@@ -131,7 +132,7 @@ class Transcript(ChatView):
         self.redraw()
 
     def text_of(self, event: User | Answer) -> str:
-        return shown(event.text, cut_off=isinstance(event, Answer) and bool(event.incomplete))
+        return printable(event.shown if isinstance(event, Answer) else event.text)
 
     def code_blocks(self, event: User | Answer) -> list[str]:
         return code_in(self.text_of(event))

@@ -1,1 +1,0 @@
-"""Lessy against LangChain and smolagents, on tasks whose facts no model knows."""

@@ -1,1 +1,0 @@
-"""The other contestants. They need the packages in `requirements.txt`; Lessy does not."""

@@ -1,1 +1,0 @@
-"""A small invented web, bestiary and library, generated from a seed."""

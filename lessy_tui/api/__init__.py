@@ -1,0 +1,1 @@
+"""The session that the app, the commands, evals and the server all drive."""

@@ -1,0 +1,1 @@
+"""Runs a turn. It knows servers, tools, prompts and storage by protocol only."""

@@ -1,0 +1,1 @@
+"""Turns a file or a page into text."""

@@ -1,0 +1,47 @@
+"""The files that a message names with `@path`."""
+
+import base64
+import os
+import re
+from pathlib import Path
+
+from lessy_tui.core.events import Attachment
+from lessy_tui.errors import LessyError
+from lessy_tui.text import printable, well_formed
+
+MAX_FILE_BYTES = 20_000_000
+MAX_TEXT_CHARACTERS = 5_000_000
+MAX_FILES = 20
+_MENTION = re.compile(r"""(?<![^\s(\[])@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))""")
+_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|RIFF....WEBP", re.DOTALL)
+_AFTER_A_NAME = re.compile(r"(?:['’]s)?[.,;:!?)\]\"'。，？！]*$")
+
+
+def attachments_in(text: str, cwd: Path) -> list[Attachment]:
+    """A word that names no file, such as a decorator or a user's handle, is left alone."""
+    files: dict[Path, str] = {}
+    for mention in _MENTION.finditer(text):
+        written = (mention[1] or mention[2] or mention[3].replace("\\ ", " "))[:1000]
+        for name in (written, _AFTER_A_NAME.sub("", written)):
+            path = cwd / os.path.expanduser(name)
+            if os.path.isfile(path):
+                files.setdefault(path.resolve(), name)
+                break
+    if len(files) > MAX_FILES:
+        raise LessyError(f"The message names {len(files)} files, and the limit is {MAX_FILES}.")
+    return [_attach(path, well_formed(name)) for path, name in files.items()]
+
+
+def _attach(path: Path, name: str) -> Attachment:
+    from lessy_tui.documents.file_text import as_text, file_bytes
+
+    try:
+        data = file_bytes(path, MAX_FILE_BYTES)
+        if _IMAGE.match(data):
+            return Attachment(name, image=base64.b64encode(data).decode())
+        text = as_text(data, path.name)
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise LessyError(f"It has over {MAX_TEXT_CHARACTERS:,} characters. Add it to the library instead.")
+    except LessyError as error:
+        raise LessyError(f"@{name} cannot be attached. {error}") from error
+    return Attachment(name, text=printable(text))

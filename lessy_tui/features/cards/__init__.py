@@ -1,0 +1,1 @@
+"""A fair deck, with face-down cards."""

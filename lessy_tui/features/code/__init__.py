@@ -1,0 +1,1 @@
+"""The project in the current folder."""

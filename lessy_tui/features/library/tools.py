@@ -1,0 +1,92 @@
+"""The user's books: search them, list them, read on from a passage."""
+
+import asyncio
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from lessy_tui.core import tool as core
+from lessy_tui.core.define import tool
+from lessy_tui.core.events import Source
+from lessy_tui.core.module import Module
+from lessy_tui.core.tool import Effect, ToolContext, ToolError, ToolOutput
+from lessy_tui.errors import LessyError
+from lessy_tui.features.library.naming import UnknownBook, find_books
+from lessy_tui.features.library.records import Passage, parse_ref
+from lessy_tui.features.library.shelf import EmptyLibrary, Shelf, on_shelf
+
+_MOST_LISTED = 200
+
+
+@tool(Effect.OUTSIDE_TEXT, role="search")
+async def local_document_search(
+    ctx: ToolContext, query: str, source: Annotated[str, "Only this book or author"] = ""
+) -> ToolOutput:
+    """Search the user's library of books. Returns passages to quote and cite."""
+    await asyncio.to_thread(importlib.import_module, "lessy_tui.features.library.search")
+    from lessy_tui.features.library.search import search
+
+    collection, within, note = ctx.module.collection, None, ""
+    with _told_to_user():
+        if source.strip():
+            try:
+                within = await on_shelf(collection, lambda shelf: find_books(shelf.some_books(), source))
+            except UnknownBook:
+                note = f'The library has no book called "{source}". These passages are from other books.'
+        hits = await search(ctx.config, collection, query, 3 if ctx.config.num_ctx < 8192 else 5, within)
+    output = _shown(collection, [hit.passage for hit in hits])
+    output.text, output.focus = note, query
+    return output
+
+
+@tool(Effect.OUTSIDE_TEXT)
+async def local_document_sources(ctx: ToolContext) -> str:
+    """List the books in the user's library."""
+    with _told_to_user():
+        books = await on_shelf(ctx.module.collection, Shelf.some_books)
+    lines = [f"- {book.label} ({book.name}; ids {book.first} to {book.last})" for book in books[:_MOST_LISTED]]
+    more = [f"and {len(books) - len(lines)} more"] * (len(books) > len(lines))
+    return "\n".join([f"Books in the library: {len(books)}", *lines, *more])
+
+
+@tool(Effect.OUTSIDE_TEXT)
+async def local_document_get(
+    ctx: ToolContext,
+    id: Annotated[str, "A passage id from a search"],
+    neighbours: Annotated[int, "Passages on each side, 0 to 5"] = 1,
+) -> ToolOutput:
+    """Read a library passage with the text before and after it."""
+    collection = ctx.module.collection
+    with _told_to_user("No passage has that id."):
+        named, passage = parse_ref(id, collection)
+        if named != collection:
+            raise LessyError(f"This module reads the collection `{collection}`, not `{named}`.")
+        return _shown(collection, await on_shelf(collection, Shelf.around, passage, min(max(neighbours, 0), 5)))
+
+
+async def unverified_quotes(module: Module, answer: str, results: list[str]) -> list[str]:
+    """What `answer` quotes from a source, though it is neither in `results` nor in the module's collection."""
+    from lessy_tui.features.library.verify import not_in_library
+
+    try:
+        return await on_shelf(module.collection, not_in_library, answer, results)
+    except LessyError:
+        return []  # The tools have said what is wrong with the library. The answer itself still stands.
+
+
+def _shown(collection: str, passages: list[Passage]) -> ToolOutput:
+    found = [
+        core.Passage(Source(each.citation, each.ref(collection)), each.text, f"(id {each.id})") for each in passages
+    ]
+    return ToolOutput(passages=found)
+
+
+@contextmanager
+def _told_to_user(brief: str = "The library cannot be searched now.") -> Iterator[None]:
+    try:
+        yield
+    except EmptyLibrary as error:
+        raise ToolError(str(error), str(error)) from error
+    except LessyError as error:
+        raise ToolError(str(error), brief) from error

@@ -1,0 +1,1 @@
+"""Facts that last, and search of what was said."""

@@ -1,0 +1,1 @@
+"""Looks a question up, and shows what the answer rests on."""

@@ -1,0 +1,1 @@
+"""Web search, pages and feeds."""

@@ -1,0 +1,1 @@
+"""Passages, and the ranking of them."""

@@ -1,0 +1,1 @@
+"""The config, and the reading of YAML files."""

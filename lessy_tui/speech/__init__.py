@@ -1,5 +1,0 @@
-"""Speaks replies through an OpenAI-compatible speech server."""
-
-from lessy_tui.speech.speaker import Speaker
-
-__all__ = ["Speaker"]
