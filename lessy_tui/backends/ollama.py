@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from lessy_tui.backends.connection import LOAD_SECONDS, Connection
 from lessy_tui.backends.ollama_format import message_json, restore_names, tool_json
 from lessy_tui.backends.ollama_models import OllamaModels, same_model
+from lessy_tui.backends.server import THINKING_ALLOWANCE
 from lessy_tui.backends.vocabulary import Vocabulary
 from lessy_tui.core.backend import BackendError, Chunk, End, ModelInfo, Request
 from lessy_tui.settings.address import address_of, authorization
@@ -19,6 +20,9 @@ from lessy_tui.settings.config import BackendConfig
 
 KEEP_ALIVE = "10m"
 SMALLEST_DEFAULT_WINDOW = 4096
+# `think` can change the prompt's first tokens, so switching it off and on again has the prompt read twice. A GPU reads
+# about 25 tokens in the time that it writes one, so that costs less than 300 tokens of thinking up to this length.
+CHEAP_TO_READ_AGAIN = 15_000  # Characters.
 FIX_WHEN_DOWN = (
     "Start Ollama with `ollama serve` (if Lessy started it, restart Lessy), "
     "or check OLLAMA_HOST and backend.url in config.yaml."
@@ -36,6 +40,7 @@ class _Line(Struct):
     done: bool = False
     done_reason: str | None = None
     prompt_eval_count: int | None = None
+    prompt_eval_cached_count: int | None = None
     eval_count: int | None = None
     eval_duration: float | None = None
 
@@ -111,12 +116,13 @@ class Ollama(OllamaModels):
         return ""
 
     def body(self, request: Request) -> dict[str, Any]:
+        think = self._think(request)
         options = request.options | {"num_ctx": request.window}
-        if request.max_tokens is not None:
+        if (limit := request.max_tokens) is not None:
+            if request.quick and think is not False and self._cards.get(request.model, _Card()).can("thinking"):
+                limit += THINKING_ALLOWANCE
             own = options.get("num_predict")
-            options["num_predict"] = (
-                own if isinstance(own, int) and 0 < own < request.max_tokens else request.max_tokens
-            )
+            options["num_predict"] = own if isinstance(own, int) and 0 < own < limit else limit
         body: dict[str, Any] = {
             "model": request.model,
             "stream": True,
@@ -126,7 +132,7 @@ class Ollama(OllamaModels):
             "options": options,
         }
         gemma = self._is_gemma(request.model)
-        if (think := self._think(request)) is not None:
+        if think is not None:
             body["think"] = think
         if request.schema is not None:
             body["format"] = request.schema
@@ -142,9 +148,10 @@ class Ollama(OllamaModels):
         card = self._cards.get(request.model)
         if card and not card.can("thinking"):
             return None
-        if card and card.family in ("gptoss", "gpt-oss") and isinstance(request.think, bool):
-            return "medium" if request.think else "low"  # It takes levels only.
-        return request.think
+        think = False if request.quick and _length(request) <= CHEAP_TO_READ_AGAIN else request.think
+        if card and card.family in ("gptoss", "gpt-oss") and isinstance(think, bool):
+            return "medium" if think else "low"  # It takes levels only.
+        return think
 
     def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
         model = body["model"]
@@ -161,6 +168,7 @@ class Ollama(OllamaModels):
                     line.prompt_eval_count or 0,
                     line.eval_count or 0,
                     (line.eval_duration or 0) / 1e9,
+                    line.prompt_eval_cached_count,
                 )
             return chunk
 
@@ -197,3 +205,9 @@ class Ollama(OllamaModels):
 
     async def count_tokens(self, model: str, text: str) -> int | None:
         return None  # Ollama has no route for it.
+
+
+def _length(request: Request) -> int:
+    """Of the prompt, roughly, in characters."""
+    said = sum(len(message.content) + len(message.thinking) for message in request.messages)
+    return said + len(msgspec.json.encode(request.tools))

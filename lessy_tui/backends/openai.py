@@ -1,7 +1,7 @@
 """Servers that speak OpenAI's dialect: vLLM, llama.cpp and LM Studio."""
 
 import dataclasses
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from typing import Any
 from urllib.parse import urlencode
@@ -10,12 +10,17 @@ from msgspec import Struct
 
 from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
 from lessy_tui.backends.ollama_models import same_model
-from lessy_tui.backends.openai_format import ReplyReader, request_json
-from lessy_tui.backends.server import ListedModel, ModelMissing, Placement, Progress, ServerDown
+from lessy_tui.backends.openai_format import request_json, without_idle_tools, without_thinking_budget
+from lessy_tui.backends.openai_stream import StreamReader
+from lessy_tui.backends.server import ListedModel, ModelMissing, Placement, Progress, RequestRejected, ServerDown
 from lessy_tui.backends.vocabulary import Vocabulary
 from lessy_tui.core.backend import BackendError, Chunk, ContextOverflow, ModelInfo, Request
 from lessy_tui.settings.address import address_of, authorization
 from lessy_tui.settings.config import BackendConfig
+
+_Simplification = Callable[[dict[str, Any]], dict[str, Any]]
+# What a request can do without, though more slowly, in the order in which it is given up.
+_SIMPLIFICATIONS: tuple[_Simplification, ...] = (without_thinking_budget, without_idle_tools)
 
 
 class _Meta(Struct):
@@ -68,6 +73,7 @@ class OpenAICompatible:
         fix = "Start the server, or check backend.url in config.yaml."
         self.connection = Connection(dataclasses.replace(address, path=root), authorization(settings), fix, None)
         self._flavour = ""
+        self._simplifications: set[_Simplification] = set()  # Those that this server has turned out to need.
 
     async def close(self) -> None:
         await self.connection.close()
@@ -136,10 +142,33 @@ class OpenAICompatible:
                     info.window = window
 
     def body(self, request: Request) -> dict[str, Any]:
-        return request_json(request, self._flavour)
+        body = request_json(request, self._flavour)
+        for simplify in self._simplifications:
+            body = simplify(body)
+        return body
 
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
-        reader = ReplyReader(self.connection, body["model"])
+        """A rejected request is sent again without what it can spare, and later ones are then built that way."""
+        tried: list[_Simplification] = []
+        began = False
+        while True:
+            try:
+                async with aclosing(self._stream(body)) as chunks:
+                    async for chunk in chunks:
+                        if not began:
+                            began = True
+                            self._simplifications.update(tried)
+                        yield chunk
+                return
+            except RequestRejected:
+                simplify = next((each for each in _SIMPLIFICATIONS if each(body) != body), None)
+                if began or simplify is None:
+                    raise
+                tried.append(simplify)
+                body = simplify(body)
+
+    async def _stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+        reader = StreamReader(self.connection, body["model"])
         async with aclosing(
             self.connection.generate(f"{self._api}/chat/completions", body, reader.read_line)
         ) as chunks:

@@ -1,17 +1,16 @@
-"""Requests and streamed replies in OpenAI's dialect."""
+"""Requests in OpenAI's dialect."""
 
 import json
-import time
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from lessy_tui.backends.connection import Connection
-from lessy_tui.core.backend import Chunk, End, Message, Request
+from lessy_tui.backends.server import THINKING_ALLOWANCE
+from lessy_tui.core.backend import Message, Request
 
 _OLLAMA_ONLY = {"num_ctx", "num_predict", "num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread"}
 _IMAGE_TYPES = {"/9j/": "jpeg", "R0lG": "gif", "UklG": "webp"}  # By the first bytes, in base64.
+_THINKING_BUDGETS = {"llama.cpp": "thinking_budget_tokens", "vllm": "thinking_token_budget"}
 
 
 def request_json(request: Request, flavour: str) -> dict[str, Any]:
@@ -19,13 +18,8 @@ def request_json(request: Request, flavour: str) -> dict[str, Any]:
     if flavour == "vllm" and "repeat_penalty" in body:
         body["repetition_penalty"] = body.pop("repeat_penalty")
     body |= {"model": request.model, "stream": True, "stream_options": {"include_usage": True}}
-    limits = [
-        limit
-        for limit in (request.max_tokens, request.options.get("num_predict"))
-        if isinstance(limit, int) and limit > 0
-    ]
-    if limits:
-        body["max_tokens"] = min(limits)
+    if limit := _limit(request, flavour):
+        body["max_tokens"] = limit
     if isinstance(request.think, str):
         body["reasoning_effort"] = "high" if request.think == "max" else request.think
     if request.think is not None and flavour:
@@ -36,10 +30,29 @@ def request_json(request: Request, flavour: str) -> dict[str, Any]:
         body["tools"] = [{"type": "function", "function": msgspec.structs.asdict(spec)} for spec in request.tools]
         if not request.may_call:
             body["tool_choice"] = "none"
-    if request.quick and flavour == "llama.cpp":
-        body["thinking_budget_tokens"] = 0
+    if request.quick and request.think is not False and flavour:
+        body[_THINKING_BUDGETS[flavour]] = 0  # Enforced while sampling, so the prompt is the same.
     body["messages"] = [_message_json(message, flavour) for message in request.messages]
     return body
+
+
+def _limit(request: Request, flavour: str) -> int | None:
+    asked = request.max_tokens
+    if asked and request.quick and flavour not in _THINKING_BUDGETS:
+        asked += THINKING_ALLOWANCE
+    limits = (asked, request.options.get("num_predict"))
+    return min((limit for limit in limits if isinstance(limit, int) and limit > 0), default=None)
+
+
+def without_thinking_budget(body: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in body.items() if key not in _THINKING_BUDGETS.values()}
+
+
+def without_idle_tools(body: dict[str, Any]) -> dict[str, Any]:
+    """Without the tools that were there only to keep the prompt's start."""
+    if body.get("tool_choice") != "none" and "response_format" not in body:
+        return body
+    return {key: value for key, value in body.items() if key not in ("tools", "tool_choice")}
 
 
 def _message_json(message: Message, flavour: str) -> dict[str, Any]:
@@ -62,88 +75,3 @@ def _message_json(message: Message, flavour: str) -> dict[str, Any]:
     if message.role == "tool":
         result["tool_call_id"] = message.call_id
     return result
-
-
-class _Function(Struct):
-    name: str | None = None
-    arguments: str | dict[str, Any] | None = None
-
-
-class _CallPart(Struct):
-    index: int | None = None
-    id: str | None = None
-    function: _Function | None = None
-
-
-class _Delta(Struct):
-    content: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
-    tool_calls: list[_CallPart] | None = None
-
-
-class _Choice(Struct):
-    delta: _Delta | None = None
-    finish_reason: str | None = None
-
-
-class _Usage(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Line(Struct):
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
-
-
-class ReplyReader:
-    """Passes text on as it comes, and gathers tool calls and counts for the last chunk."""
-
-    def __init__(self, connection: Connection, model: str) -> None:
-        self._connection = connection
-        self._model = model
-        self._calls: dict[int, dict[str, str]] = {}
-        self._usage = _Usage()
-        self._reason = ""
-        self._began = 0.0
-
-    def read_line(self, data: bytes) -> Chunk | None:
-        if data.startswith((b":", b"event:", b"id:", b"retry:")):
-            return None
-        data = data.removeprefix(b"data:").strip()
-        if data == b"[DONE]":
-            return None
-        line = self._connection.decode(_Line, data, self._model)
-        self._usage = line.usage or self._usage
-        if not line.choices:
-            return None
-        self._reason = line.choices[0].finish_reason or self._reason
-        delta = line.choices[0].delta or _Delta()
-        chunk = Chunk(delta.content or "", delta.reasoning or delta.reasoning_content or "")
-        if not (chunk.text or chunk.thinking or delta.tool_calls):
-            return None  # Such as the opening delta, which comes before the prompt has been read.
-        self._began = self._began or time.monotonic()
-        for part in delta.tool_calls or ():
-            self._add(part)
-        return chunk
-
-    def _add(self, part: _CallPart) -> None:
-        function = part.function or _Function()
-        unnumbered = len(self._calls) - (not function.name)
-        call = self._calls.setdefault(unnumbered if part.index is None else part.index, {"name": "", "arguments": ""})
-        call["name"] = call["name"] or function.name or ""
-        arguments = function.arguments
-        call["arguments"] += json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
-
-    def finish(self) -> Chunk | None:
-        """None if the stream just ended."""
-        if not self._reason:
-            return None
-        end = End(
-            "length" if self._reason == "length" else "stop",
-            self._usage.prompt_tokens or 0,
-            self._usage.completion_tokens or 0,
-            time.monotonic() - self._began if self._began else 0.0,
-        )
-        return Chunk(calls=[{"function": call} for call in self._calls.values()], end=end)

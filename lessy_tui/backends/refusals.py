@@ -2,10 +2,11 @@
 
 import re
 
-from lessy_tui.backends.server import ModelMissing
+from lessy_tui.backends.server import ModelMissing, RequestRejected
 from lessy_tui.core.backend import BackendError, ContextOverflow, ToolsUnsupported, UnusableReply
 from lessy_tui.text import one_line
 
+_OTHER = "The server at {url} failed: {text}. Try again; its log, or `lessy doctor`, may say more."
 _TOO_OLD = "Update Ollama (https://ollama.com/download), or choose another model. It said: {text}"
 
 # The first row whose pattern is found in "STATUS TEXT" wins. A parser's error quotes the model, so it comes first.
@@ -78,8 +79,8 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
         BackendError,
         "{url} does not answer as a model server (HTTP {status}). Check backend.url and backend.kind in config.yaml.",
     ),
+    (r"^(400|422|501) |grammar|json_schema|response_format|tool_choice|thinking_token_budget", RequestRejected, _OTHER),
 ]
-_OTHER = "The server at {url} failed: {text}. Try again; its log, or `lessy doctor`, may say more."
 
 
 def refusal(status: int, text: str, model: str, url: str) -> BackendError:

@@ -9,6 +9,8 @@ from lessy_tui.backends.vocabulary import TokenSource
 from lessy_tui.core.backend import Backend, BackendError
 from lessy_tui.text import one_line
 
+THINKING_ALLOWANCE = 2048  # Tokens added to the limit of a quick request whose thinking cannot be skipped.
+
 
 class ServerDown(BackendError):
     """Nothing answers, or it stopped answering."""
@@ -16,6 +18,10 @@ class ServerDown(BackendError):
 
 class ModelMissing(BackendError):
     """The server does not have the model."""
+
+
+class RequestRejected(BackendError):
+    """The server does not take the request as it is, for a reason that Lessy does not know."""
 
 
 class ListedModel(Struct):

@@ -37,7 +37,9 @@ async def test_the_request(server):
         Message("tool", "Rain.", call_id="c1"),
     ]
     options = {"temperature": 0, "num_thread": 2, "num_predict": 50, "repeat_penalty": 1.1}
-    body = server.body(Request(MODEL, messages, 4096, [], {"type": "object"}, False, options, 100))
+    body = server.body(
+        Request(MODEL, messages, 4096, schema={"type": "object"}, think=False, options=options, max_tokens=100)
+    )
     assert (body["temperature"], body["max_tokens"], body["repetition_penalty"]) == (0, 50, 1.1)
     assert "num_thread" not in body
     assert body["response_format"]["json_schema"]["schema"] == {"type": "object"}
@@ -83,3 +85,38 @@ async def test_a_long_text_is_cut_to_embed_unless_that_is_forbidden(ollama, serv
     assert await server.embed(EMBEDDER, ["abc", "x" * 120]) == [[3], [80]]
     with pytest.raises(ContextOverflow):
         await server.embed(EMBEDDER, ["x" * 120], truncate=False)
+
+
+def part(name=None, arguments="", **keys):
+    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **keys}]}
+
+
+@pytest.mark.parametrize(
+    "deltas",
+    [
+        [part("a", '{"n":1}', index=0, id="x"), part("a", '{"n":2}', index=0, id="y")],
+        [part("a", '{"n":1}', index=0), part("a", '{"n":2}', index=0)],
+        [part("a", '{"n":1}'), part("a", '{"n":2}')],
+        [part("a", '{"n"', id="x"), part("a", ":1}", id="x"), part("a", id="y"), part(None, '{"n":2}')],
+        [part("a", index=0), part("a", index=1), part(None, '{"n":2}', index=1), part(None, '{"n":1}', index=0)],
+        [part("a", '{"n"', index=0, id="1"), part(None, ":1}", index=0, id="2"), part("a", '{"n":2}', index=1)],
+    ],
+)
+async def test_calls_are_told_apart_however_they_are_numbered(ollama, server, deltas):
+    ollama.script(Reply(deltas=deltas))
+    calls = [call["function"] for call in (await reply_to(server, asking())).calls]
+    assert calls == [{"name": "a", "arguments": '{"n":1}'}, {"name": "a", "arguments": '{"n":2}'}]
+
+
+async def test_content_may_be_a_list_of_blocks(ollama, server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Short."}]}
+    ollama.script(
+        Reply(deltas=[{"content": [thought]}, {"content": [{"type": "text", "text": "Lima"}]}, {"content": "."}])
+    )
+    reply = await reply_to(server, asking())
+    assert (reply.text, reply.thinking) == ("Lima.", "Short.")
+
+
+async def test_done_ends_a_reply_that_gave_no_reason(ollama, server):
+    ollama.script(Reply("Lima.", finishes=False))
+    assert (await reply_to(server, asking())).end.reason == "stop"

@@ -28,6 +28,9 @@ class Reply:
     hold: threading.Event | None = None  # After the text, the stream waits for this.
     garbage: bytes = b""  # A raw line after the text.
     drop: bool = False  # After the text, the connection breaks.
+    cached: int | None = None  # How many of the prompt's tokens the server says it had cached.
+    deltas: list = field(default_factory=list)  # OpenAI's dialect only: more deltas, sent as they are.
+    finishes: bool = True  # OpenAI's dialect only. False: no `finish_reason` before `[DONE]`.
 
 
 @dataclass
@@ -72,6 +75,11 @@ def pieces(text):
     return re.findall(r"\s*\S{1,8}|\s+", text)
 
 
+def is_lookup(body):
+    schema = body.get("format") or body.get("response_format", {}).get("json_schema", {}).get("schema")
+    return isinstance(schema, dict) and schema.get("title") == "lookup"
+
+
 def tagged(name):
     return name if ":" in name else f"{name}:latest"
 
@@ -91,6 +99,8 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.replies = deque()
         self.default = UNSCRIPTED  # The reply once the script has run out.
         self.chats = []
+        self.lookups = []  # Requests under a schema titled "lookup". They stay out of `chats` and `replies`.
+        self.decisions = deque()  # The replies to those, as dicts.
         self.requests = []
         self.cancelled = threading.Event()  # Set when a client hangs up during a reply.
         self.closing = threading.Event()
@@ -101,6 +111,9 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.replies.extend(replies)
 
     def next_reply(self, body):
+        if is_lookup(body):
+            self.lookups.append(body)
+            return Reply(json.dumps(self.decisions.popleft() if self.decisions else {}))
         self.chats.append(body)
         reply = self.replies.popleft() if self.replies else self.default
         reply = reply(body) if callable(reply) else reply
@@ -231,6 +244,8 @@ class Handler(BaseHTTPRequestHandler):
             "eval_count": written,
             "eval_duration": written * 10**7,
         }
+        if reply.cached is not None:
+            end["prompt_eval_cached_count"] = reply.cached
         lines = [{"message": {"role": "assistant", "content": ""} | message, "done": False} for message in messages]
         return self.play(reply, lines, [end])
 
@@ -251,9 +266,13 @@ class Handler(BaseHTTPRequestHandler):
             text = arguments if isinstance(arguments, str) else json.dumps(arguments)
             deltas.append({"tool_calls": [{"index": index, "id": f"call_{index}", "function": {"name": name}}]})
             deltas += [{"tool_calls": [{"index": index, "function": {"arguments": part}}]} for part in pieces(text)]
+        deltas += reply.deltas
         reason = ("tool_calls" if reply.calls else "stop") if reply.done is True else reply.done
         usage = {"prompt_tokens": count(render(body)), "completion_tokens": reply.tokens or len(deltas)}
-        end = [{"choices": [{"delta": {}, "finish_reason": reason}]}, {"choices": [], "usage": usage}, "[DONE]"]
+        if reply.cached is not None:
+            usage["prompt_tokens_details"] = {"cached_tokens": reply.cached}
+        last = {"delta": {}, "finish_reason": reason if reply.finishes else None}
+        end = [{"choices": [last]}, {"choices": [], "usage": usage}, "[DONE]"]
         return self.play(reply, [{"choices": [{"delta": delta}]} for delta in deltas], end)
 
     def play(self, reply, lines, end):
