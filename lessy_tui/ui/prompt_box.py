@@ -7,20 +7,19 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.widgets import TextArea
 
-from lessy_tui.text import printable, with_newlines
+from lessy_tui.documents.written import Written
 from lessy_tui.ui.completion import CompletionList
 from lessy_tui.ui.keys import typed_character
+from lessy_tui.ui.message_area import MessageArea, typed_text
 
 EDITING_ACTIONS = {binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)}
 
 
-def typed_text(text: str) -> str:
-    """Terminals paste a line break as a carriage return."""
-    return printable(with_newlines(text))
+class PromptBox(MessageArea, inherit_bindings=False):
+    """The app hands it each key through `press`, so that typing and commands keep their order in a burst.
 
-
-class PromptBox(TextArea, inherit_bindings=False):
-    """The app hands it each key through `press`, so that typing and commands keep their order in a burst."""
+    Its history, `set_text` and `put_back` take plain text or drafts, which also say what was pasted.
+    """
 
     def __init__(self, completions: CompletionList, load_history: Callable[[], list[str]]) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -31,9 +30,20 @@ class PromptBox(TextArea, inherit_bindings=False):
         self._sent: list[str] | None = None  # Newest first.
         self._recalled = 0  # The place in `_trail`, which is the unsent text and then `_sent`.
         self._trail: list[str] = []
+        self._cleared = Written()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return min(self.virtual_size.height, max(3, viewport.height // 3))
+
+    @property
+    def draft(self) -> str:
+        return self.written.draft
+
+    def message(self, text: str) -> Written:
+        """`text`, which is a part of what the box holds or held until it was cleared, with its pastes."""
+        written = (self.written if text in self.written.text else self._cleared).edited(text)
+        self.remember(written)
+        return written
 
     @property
     def before_cursor(self) -> str:
@@ -54,16 +64,17 @@ class PromptBox(TextArea, inherit_bindings=False):
     def set_text(self, text: str) -> None:
         """Undo brings the old text back."""
         self.history.checkpoint()
-        self.replace(typed_text(text), (0, 0), self.document.end, maintain_selection_offset=False)
+        self.put(Written.from_draft(text), (0, 0), self.document.end)
         self.history.checkpoint()
         self.completions.close()
 
     def put_back(self, message: str) -> None:
         """Return a message that got no reply. It goes before anything typed since."""
+        written = self.remembered(message) or Written.from_draft(message)
         if not self.text.strip():
-            self.set_text(message)
-        elif message not in self.text:
-            self.insert(typed_text(message) + "\n\n", (0, 0))
+            self.set_text(written.draft)
+        elif written.text not in self.text:
+            self.put(Written.from_draft(written.draft + "\n\n"), (0, 0), (0, 0), keep_cursor=True)
 
     def accept_completion(self) -> None:
         if completion := self.completions.current:
@@ -74,7 +85,8 @@ class PromptBox(TextArea, inherit_bindings=False):
 
     def clear_into_history(self) -> None:
         if self.text.strip():
-            self._sent = [self.text, *(text for text in self._history_lines() if text != self.text)]
+            self._cleared, draft = self.written, self.draft
+            self._sent = [draft, *(line for line in self._history_lines() if line not in (draft, self.text))]
         self._recalled = 0
         self.set_text("")
 
@@ -99,6 +111,6 @@ class PromptBox(TextArea, inherit_bindings=False):
         if not self._recalled:
             self._trail = ["", *self._history_lines()]
         if 0 <= self._recalled + back < len(self._trail):
-            self._trail[self._recalled] = self.text
+            self._trail[self._recalled] = self.draft
             self._recalled += back
             self.set_text(self._trail[self._recalled])

@@ -6,7 +6,6 @@ import signal
 from codecs import getincrementaldecoder
 from collections.abc import Callable
 from contextlib import suppress
-from time import monotonic
 from typing import Any
 
 from textual import constants
@@ -14,7 +13,8 @@ from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from lessy_tui.ui.terminal.keys import REPORT_MODIFIERS, STOP_REPORTING_MODIFIERS, KeyParser
+from lessy_tui.ui.terminal.input import InputReader
+from lessy_tui.ui.terminal.keys import REPORT_MODIFIERS, STOP_REPORTING_MODIFIERS
 from lessy_tui.ui.terminal.outlet import Outlet
 from lessy_tui.ui.terminal.painter import Painter
 
@@ -102,11 +102,10 @@ class FrugalDriver(LinuxDriver):
                 _discard_further_output()
 
     def run_input_thread(self) -> None:
-        parser, decode = KeyParser(), getincrementaldecoder("utf-8")("replace").decode
-        sequence_open_until = 0.0
+        parser, decode = InputReader(), getincrementaldecoder("utf-8")("replace").decode
         while True:
             # Only a timeout tells the Escape key from the start of a sequence.
-            timeout = constants.ESCAPE_DELAY / 4 if monotonic() < sequence_open_until else None
+            timeout = constants.ESCAPE_DELAY / 4 if parser.is_waiting else None
             ready = select.select([self.fileno, self._woken], [], [], timeout)[0]
             if self._woken in ready:
                 return
@@ -120,6 +119,5 @@ class FrugalDriver(LinuxDriver):
                     return
                 if text := decode(data):
                     messages += parser.feed(text)
-                sequence_open_until = monotonic() + constants.ESCAPE_DELAY * 2
             for message in (*messages, *parser.tick()):
                 self.process_message(message)
