@@ -26,6 +26,7 @@ class Database:
         self.folder = folder
         self.path = folder / "sessions.db"
         self._connections: dict[int, sqlite3.Connection] = {}
+        self._outdated = False
         try:
             with self.explained():
                 private_dir(folder)
@@ -48,6 +49,8 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self.explained(), self._connection() as connection:
             connection.execute("BEGIN IMMEDIATE")
+            if self._outdated:
+                self._apply_migrations(connection)
             yield connection
 
     @contextmanager
@@ -102,14 +105,24 @@ class Database:
 
     def _migrate(self) -> None:
         with self.reading() as connection:
-            if self._version(connection) == FORMAT_VERSION:
-                return
-        self._use_wal()
-        with self.writing() as connection:
-            for migration in MIGRATIONS[self._version(connection) :]:
-                for statement in migration:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            version = self._version(connection)
+        if version == FORMAT_VERSION:
+            return
+        try:
+            self._use_wal()
+            with self._connection() as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                self._apply_migrations(connection)
+        except sqlite3.OperationalError as error:
+            if not (version and cannot_write(error)):
+                raise
+            self._outdated = True  # A read-only folder or a full disk can still be read. Each write tries again.
+
+    def _apply_migrations(self, connection: sqlite3.Connection) -> None:
+        for migration in MIGRATIONS[self._version(connection) :]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _use_wal(self) -> None:
         """SQLite does not wait for this lock itself, and two first runs can start at once."""

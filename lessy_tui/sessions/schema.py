@@ -44,6 +44,24 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE TABLE partials (session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, data TEXT NOT NULL)",
         "CREATE VIRTUAL TABLE messages USING fts5(text, tokenize = 'unicode61 remove_diacritics 2', columnsize = 0)",
     ),
+    (
+        # When each origin last used a session, which is what `-c` goes by.
+        """CREATE TABLE uses (
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            origin TEXT NOT NULL,
+            at REAL NOT NULL,
+            PRIMARY KEY (session, origin)
+        ) WITHOUT ROWID""",
+        "INSERT INTO uses SELECT number, 'terminal', max(updated, opened) FROM sessions",
+        # The sessions of one family hold different answers at the same turn.
+        """CREATE TABLE versions (
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            turn INTEGER NOT NULL,
+            family INTEGER NOT NULL,
+            PRIMARY KEY (session, turn)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX versions_by_family ON versions (family)",
+    ),
 ]
 
 FORMAT_VERSION = len(MIGRATIONS)

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,13 +13,14 @@ from lessy_tui.errors import LessyError
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import decode_event
-from lessy_tui.sessions.schema import seq_of
+from lessy_tui.sessions.schema import place, seq_of
 from lessy_tui.sessions.search import first_within, fold, places_with, query_words, snippet
 from lessy_tui.sessions.session import StoredSession, read_events, read_excerpt
-from lessy_tui.sessions.writer import SessionWriter, as_title, failure_file
+from lessy_tui.sessions.writer import Origin, SessionWriter, as_title, failure_file
 from lessy_tui.text import one_line
 
 _WITH_CONTENT = "sessions LEFT JOIN drafts ON session = number WHERE (turns > 0 OR text IS NOT NULL)"
+_NO_SESSION = "There is no session yet. Start one with `lessy`."
 _SUMMARY = "number, substr(text, 1, 2000), id, title, module, turns, updated, parent, branch"
 
 
@@ -43,6 +45,12 @@ class Opening(NamedTuple):
     closed: bool
 
 
+def command_origin() -> Origin:
+    """The origin of the sessions of a command such as `lessy run`."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return "terminal" if any(stream and stream.isatty() for stream in streams) else "script"
+
+
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self._database = Database(folder or data_dir())
@@ -53,14 +61,58 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def create(self, seed: int | None = None) -> SessionWriter:
-        return SessionWriter.create(self._database, int.from_bytes(os.urandom(4)) >> 1 if seed is None else seed)
+    def create(self, seed: int | None = None, origin: Origin = "terminal") -> SessionWriter:
+        if seed is None:
+            seed = int.from_bytes(os.urandom(4)) >> 1
+        return SessionWriter.create(self._database, seed, origin)
 
-    def resume(self, session_id: str | None = None) -> SessionWriter:
-        """Open a session for writing, taking it from any Lessy that has it. None is the last one used."""
+    def resume(self, session_id: str | None = None, origin: Origin = "terminal") -> SessionWriter:
+        """Open a session for writing, taking it from any Lessy that has it.
+
+        None is the one that `origin` used last, or if it has used none, the last one of a terminal or a script.
+        """
+        if session_id is None:
+            session_id = self.last(origin) or self.last("terminal") or self.last("script")
+        if session_id is None:
+            raise LessyError(_NO_SESSION)
         with self._database.reading() as connection:
             found = _find(connection, session_id)
-        return SessionWriter.take_over(self._database, *found)
+        return SessionWriter.take_over(self._database, *found, origin)
+
+    def last(self, origin: Origin) -> str | None:
+        """The id of the session that `origin` used last."""
+        query = f"""SELECT id FROM uses JOIN (SELECT number, id FROM {_WITH_CONTENT}) ON session = number
+                    WHERE origin = ? ORDER BY at DESC LIMIT 1"""
+        with self._database.writing() as connection:  # An older format gets this table at its first write.
+            row = connection.execute(query, (origin,)).fetchone()
+        return row[0] if row else None
+
+    def writer_pid(self, session_id: str) -> int | None:
+        """The process that has the session open, or had when it died."""
+        with self._database.reading() as connection:
+            query = "SELECT pid FROM sessions WHERE number = ? AND owner IS NOT NULL"
+            row = connection.execute(query, _find(connection, session_id)[:1]).fetchone()
+        return row[0] if row else None
+
+    def add_version(self, session_id: str, turn: int, fork_id: str) -> None:
+        """Note that the fork holds another answer at this turn of the session. Turns count from 0."""
+        with self._database.writing() as connection:
+            number, fork = _find(connection, session_id)[0], _find(connection, fork_id)[0]
+            connection.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", (number, turn, place(number, turn)))
+            connection.execute(
+                "REPLACE INTO versions SELECT ?, turn, family FROM versions WHERE session = ? AND turn = ?",
+                (fork, number, turn),
+            )
+
+    def versions(self, session_id: str) -> dict[int, Sequence[str]]:
+        """For each turn that has several answers, the sessions that hold them, oldest first."""
+        query = """SELECT own.turn, id FROM versions AS own JOIN versions AS other USING (family)
+                   JOIN sessions ON number = other.session WHERE own.session = ? ORDER BY own.turn, number"""
+        found = defaultdict(list)
+        with self._database.reading() as connection:
+            for turn, other in connection.execute(query, _find(connection, session_id)[:1]):
+                found[turn].append(other)
+        return {turn: sessions for turn, sessions in found.items() if len(sessions) > 1}
 
     def read(self, session_id: str | None = None) -> StoredSession:
         with self._database.reading() as connection:
@@ -149,7 +201,7 @@ def _find(connection: sqlite3.Connection, session_id: str | None) -> tuple[int, 
         query = f"SELECT number, id FROM {_WITH_CONTENT} ORDER BY max(updated, opened) DESC LIMIT 1"
         rows = connection.execute(query).fetchall()
         if not rows:
-            raise LessyError("There is no session yet. Start one with `lessy`.")
+            raise LessyError(_NO_SESSION)
     else:
         prefix = one_line(session_id, 60).lower()
         query = "SELECT number, id FROM sessions WHERE id >= ? AND id < ? LIMIT 5"

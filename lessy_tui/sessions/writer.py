@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from lessy_tui.core.events import Answer, Event, ModelCall, SessionStart, Step, User
 from lessy_tui.core.log import E, StorageError, TakenOver
@@ -20,26 +21,30 @@ from lessy_tui.text import one_line, printable, well_formed
 
 _TITLE_LENGTH = 80
 
+Origin = Literal["terminal", "script", "api"]
+"""Who uses a session: a person at a terminal, a command with no terminal, or a program that calls Lessy."""
+
 
 class SessionWriter(StoredSession):
     """Every write first checks that no other Lessy has opened the session since."""
 
-    def __init__(self, database: Database, number: int, session_id: str, events: list[Event]) -> None:
+    def __init__(self, database: Database, number: int, session_id: str, events: list[Event], origin: Origin) -> None:
         super().__init__(database, number, session_id, events)
+        self._origin = origin
         self._owner = os.urandom(8).hex()
         self._bases: list[Base] | None = None
         self._draft = ""
         self._rescue: SessionWriter | None = None
 
     @classmethod
-    def create(cls, database: Database, seed: int) -> "SessionWriter":
+    def create(cls, database: Database, seed: int, origin: Origin) -> "SessionWriter":
         with database.writing() as connection:
-            return cls._start(database, connection, seed, None, [])
+            return cls._start(database, connection, seed, None, [], origin)
 
     @classmethod
-    def take_over(cls, database: Database, number: int, session_id: str) -> "SessionWriter":
+    def take_over(cls, database: Database, number: int, session_id: str, origin: Origin) -> "SessionWriter":
         with database.writing() as connection:
-            log = cls(database, number, session_id, read_events(connection, number))
+            log = cls(database, number, session_id, read_events(connection, number), origin)
             log._claim(connection)
             if reply := read_partial(connection, number):
                 log._insert(connection, reply)
@@ -79,6 +84,7 @@ class SessionWriter(StoredSession):
                 if text.strip():
                     connection.execute("INSERT INTO drafts VALUES (?, ?)", (self._number, well_formed(text)))
                     connection.execute("UPDATE sessions SET updated = ? WHERE number = ?", (time.time(), self._number))
+                    self._note_use(connection)
         except TakenOver as refusal:
             if text.strip() and (rescue := self._rescue_branch()):
                 rescue.save_draft(text)
@@ -107,7 +113,7 @@ class SessionWriter(StoredSession):
             row = connection.execute("SELECT title FROM sessions WHERE number = ?", (self._number,)).fetchone()
             if row is None:
                 raise TakenOver(f"Session {self.id} has been deleted.")
-            fork = self._start(self._database, connection, start.seed, self.id, kept)
+            fork = self._start(self._database, connection, start.seed, self.id, kept, self._origin)
             spans = connection.execute("SELECT start, stop FROM spans WHERE session = ?", (self._number,)).fetchall()
             connection.executemany(
                 "INSERT INTO spans VALUES (?, ?, ?)",
@@ -133,7 +139,13 @@ class SessionWriter(StoredSession):
 
     @classmethod
     def _start(
-        cls, database: Database, connection: sqlite3.Connection, seed: int, parent: str | None, inherited: list[Event]
+        cls,
+        database: Database,
+        connection: sqlite3.Connection,
+        seed: int,
+        parent: str | None,
+        inherited: list[Event],
+        origin: Origin,
     ) -> "SessionWriter":
         session_id = os.urandom(5).hex()
         number = connection.execute(
@@ -141,7 +153,7 @@ class SessionWriter(StoredSession):
             (session_id, parent, time.time()),
         ).lastrowid
         assert number is not None
-        log = cls(database, number, session_id, [])
+        log = cls(database, number, session_id, [], origin)
         log._claim(connection)
         start = SessionStart(session_id, seed, parent)
         log._insert(connection, start)
@@ -156,6 +168,10 @@ class SessionWriter(StoredSession):
             "UPDATE sessions SET owner = ?, pid = ?, opened = ? WHERE number = ?",
             (self._owner, os.getpid(), time.time(), self._number),
         )
+        self._note_use(connection)
+
+    def _note_use(self, connection: sqlite3.Connection) -> None:
+        connection.execute("REPLACE INTO uses VALUES (?, ?, ?)", (self._number, self._origin, time.time()))
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -185,6 +201,7 @@ class SessionWriter(StoredSession):
             connection.execute("DELETE FROM partials WHERE session = ?", (self._number,))
         if isinstance(event, User | Answer) and not event.depth:
             index_message(connection, where, event)
+            self._note_use(connection)
             connection.execute(
                 "UPDATE sessions SET updated = ?, module = ?, turns = turns + ? WHERE number = ?",
                 (event.at, event.module, isinstance(event, User), self._number),

@@ -1,5 +1,6 @@
 """Databases as released versions wrote them."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -49,3 +50,19 @@ def test_a_migration_is_applied_whole_or_not_at_all(monkeypatch):
     step.pop()
     with Store() as store, store._database.reading() as connection:
         assert connection.execute("SELECT count(*) FROM sessions WHERE colour IS NULL").fetchone() == (2,)
+
+
+def test_an_older_format_in_a_read_only_folder_is_read_as_it_is():
+    restore(1)
+    data_dir().chmod(0o500)
+    try:
+        if os.access(data_dir(), os.W_OK):
+            pytest.skip("permissions do not bind this user")
+        with Store() as store:
+            assert len(store.search("high tide")) == 2
+            with pytest.raises(StorageError, match="writable"):
+                store.resume()
+            data_dir().chmod(0o700)
+            assert store.resume().load_draft() == "Thanks, and"
+    finally:
+        data_dir().chmod(0o700)

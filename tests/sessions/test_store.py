@@ -245,3 +245,27 @@ def test_one_damaged_event_leaves_the_rest_readable(store):
     _, first, damaged, third = store.resume(log.id).events
     assert (first.text, third.text, damaged.seq) == ("first", "third", 2)
     assert "damaged" in damaged.message
+
+
+def test_each_origin_continues_its_own_last_session(store):
+    cron = chat(store.create(origin="script"), "nightly")
+    assert store.last("terminal") is None
+    mine = chat(store.create(), "mine")
+    older = chat(store.create(), "other")
+    chat(store.resume(mine.id), "more")
+    assert store.resume(None, "script").id == cron.id
+    chat(store.resume(older.id, "script"), "by id, from cron")
+    served = chat(store.create(origin="api"), "served").fork(2)
+    assert (store.resume().id, store.last("script"), store.last("api")) == (mine.id, older.id, served.id)
+
+
+def test_versions_of_a_turn_know_each_other_and_outlive_the_first(store):
+    first = chat(store.create(), "question", "answer")
+    second, third = (chat(first.fork(1), "question", text) for text in ("again", "once more"))
+    store.add_version(first.id, 0, second.id)
+    store.add_version(second.id, 0, third.id)
+    assert store.versions(first.id) == store.versions(third.id) == {0: [first.id, second.id, third.id]}
+    store.delete(first.id)
+    assert store.versions(second.id) == {0: [second.id, third.id]}
+    store.delete(third.id)
+    assert store.versions(second.id) == {}
