@@ -12,6 +12,7 @@ class WorkQueue:
         self._on_change, self._on_error = on_change, on_error
         self._waiting: deque[tuple[Work, str]] = deque()
         self._running: asyncio.Future[object] | None = None
+        self._spare: asyncio.Future[object] | None = None
         self._wake, self.idle = asyncio.Event(), asyncio.Event()
         self.idle.set()
 
@@ -30,6 +31,7 @@ class WorkQueue:
     def add(self, work: Work, message: str = "") -> None:
         """`message` is what the user typed, which is theirs to get back if the work never starts."""
         self._waiting.append((work, message))
+        self.stop_spare_work()
         self.idle.clear()
         self._wake.set()
         self._on_change()
@@ -37,6 +39,7 @@ class WorkQueue:
     async def serve(self) -> None:
         while True:
             await self._wake.wait()
+            await _finish(self._spare)
             while self._waiting:
                 await self._do(self._waiting.popleft()[0])
             self._wake.clear()
@@ -60,6 +63,26 @@ class WorkQueue:
 
     async def finish(self) -> None:
         """Stop the running work, and wait while it stores what has come so far."""
-        if self._running and not self._running.done():
-            self._running.cancel()
-            await asyncio.wait([self._running])
+        await _finish(self._running)
+        await _finish(self._spare)
+
+    async def in_spare_time(self, work: Work) -> bool:
+        """Do `work` unless, and until, there is other work. Whether it ran to its end."""
+        if self.is_busy:
+            return False
+        spare = self._spare = asyncio.ensure_future(work())
+        try:
+            await asyncio.wait([spare])
+        finally:
+            spare.cancel()
+        return not spare.cancelled()
+
+    def stop_spare_work(self) -> None:
+        if self._spare:
+            self._spare.cancel()
+
+
+async def _finish(work: asyncio.Future[object] | None) -> None:
+    if work and not work.done():
+        work.cancel()
+        await asyncio.wait([work])

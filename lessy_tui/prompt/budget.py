@@ -29,8 +29,11 @@ class Budget:
         module, model = self.run.module, self.run.model
         if module.reply_tokens:
             return min(module.reply_tokens, model.window * 3 // 4)
-        thinks = model.info.thinking and module.think is not False
-        return min(model.window // 3, 8192) if thinks else min(model.window // 4, 4096)
+        return min(model.window // 3, 8192) if self.thinks else min(model.window // 4, 4096)
+
+    @property
+    def thinks(self) -> bool:
+        return self.run.model.info.thinking and self.run.module.think is not False
 
     def context(self, compaction: ev.Compaction | None = None) -> Context:
         context = context_for(self.run, compaction or self.run.history.compaction(self.run.module.name))

@@ -19,6 +19,8 @@ from lessy_tui.sentences import SENTENCE_END
 from lessy_tui.text import one_line
 
 LONGEST_SUMMARY = 1200  # Tokens.
+SMALLEST_COMPACTION = 300  # Tokens.
+RECENT_TURNS = 4
 LONGEST_LINE = 300  # Characters of one message that are kept word for word.
 _SCHEMA = {
     "type": "object",
@@ -36,15 +38,43 @@ class Compactor:
         self.generator = generator
         self.run = budget.run
 
+    def is_due(self) -> bool:
+        """Whether one more turn like the recent ones could fill the window."""
+        budget, context = self.budget, self.budget.context()
+        if not context.past:
+            return False
+        room = budget.limit - budget.floor(Ask())
+        recent = range(len(context.past))[-RECENT_TURNS:]
+        largest = max(budget.past_turn_cost(context, index, with_results=True) for index in recent)
+        freed = room * (1 - self.run.module.compact_to)
+        headroom = min(max(largest, room / 10), freed / 2)  # Or a compaction would soon be due again.
+        return room > 0 and budget.count(Ask()).usage.total + headroom > budget.limit
+
+    async def compact_ahead(self) -> None:
+        budget = self.budget
+        await self.compact(budget.count(Ask()).usage.total, budget.limit - budget.floor(Ask()))
+
+    async def compact_all(self) -> bool:
+        """Summarize every turn but the last. False if a summary would be no shorter than they are."""
+        budget, context = self.budget, self.budget.context()
+        dropped = len(context.past) - 1
+        size = sum(budget.past_turn_cost(context, index, with_results=True) for index in range(dropped))
+        if size < SMALLEST_COMPACTION:
+            return False
+        plan = self._plan(context)
+        room = budget.limit - budget.floor(Ask())
+        allowed = min(room // 5, LONGEST_SUMMARY, size // 2 + self.run.model.counter.count(context.summary))
+        await self._summarize(plan, context, dropped, allowed)
+        self.run.store(plan)
+        return True
+
     async def compact(self, total: int, room: int) -> None:
         """`total` is the size of the prompt now, and `room` what the window has for earlier turns."""
         run, budget = self.run, self.budget
         if run.turn.user.depth:
             return
         context = budget.context()
-        last = run.history.compaction(run.module.name) or ev.Compaction(run.module.name, 0, 0, "")
-        plan = ev.Compaction(run.module.name, last.turns_before, context.results_before, context.summary, last.notes)
-        plan.edited, plan.rules, plan.untrusted, plan.secret = last.edited, last.rules, last.untrusted, run.secret
+        plan = self._plan(context)
         starts = [turn.seq for turn, _ in context.past] + [run.turn.seq]
         excess = total - (budget.limit - room + int(room * run.module.compact_to))
 
@@ -58,11 +88,17 @@ class Compactor:
             allowed = min(room // 5, LONGEST_SUMMARY)
             excess += allowed - run.model.counter.count(context.summary)
             dropped = self._turns_to_drop(context, bare, excess, spare=int(room * 0.9) - allowed)
-            plan.turns_before = starts[dropped]
-            plan.results_before = max(plan.results_before, plan.turns_before)
-            await self._summarize(plan, replace(context, past=context.past[:dropped]), allowed)
+            await self._summarize(plan, context, dropped, allowed)
         if context.past or plan.summary != context.summary:
             run.store(plan)
+
+    def _plan(self, context: Context) -> ev.Compaction:
+        """A compaction that changes nothing yet."""
+        run = self.run
+        last = run.history.compaction(run.module.name) or ev.Compaction(run.module.name, 0, 0, "")
+        plan = ev.Compaction(run.module.name, last.turns_before, context.results_before, context.summary, last.notes)
+        plan.edited, plan.rules, plan.untrusted, plan.secret = last.edited, last.rules, last.untrusted, run.secret
+        return plan
 
     def _turns_to_drop(self, context: Context, costs: list[int], excess: int, spare: int) -> int:
         dropped = 0
@@ -79,9 +115,12 @@ class Compactor:
         pins = self.run.history.pins
         return turn.seq in pins or bool(turn.answer and turn.answer.seq in pins)
 
-    async def _summarize(self, plan: ev.Compaction, dropped: Context, allowed: int) -> None:
+    async def _summarize(self, plan: ev.Compaction, context: Context, count_dropped: int, allowed: int) -> None:
         """The user's own edit, then their words that still matter, then the model's notes on the rest."""
         run, history = self.run, self.run.history
+        dropped = replace(context, past=context.past[:count_dropped])
+        plan.turns_before = [*(turn.seq for turn, _ in context.past), run.turn.seq][count_dropped]
+        plan.results_before = max(plan.results_before, plan.turns_before)
         count = run.model.counter.count
         edit = next((each for each in reversed(history.compactions.get(run.module.name, [])) if each.edited), None)
         parts = [edit.summary] if edit else []
