@@ -14,7 +14,8 @@ from lessy_tui.errors import LessyError
 from lessy_tui.suggest import did_you_mean, fold, same_name
 from lessy_tui.text import one_line, well_formed
 
-_QUOTE_TOKENS = re.compile(r"<\|\"\|>|\A<escape>|<escape>\Z")
+_IN_QUOTE_TOKENS = re.compile(r"(<\|\"\|>|<escape>)(.*)\1", re.DOTALL)  # Gemma's, which a server may leave in.
+_NOTHING = ("", "null", "none", "undefined")
 _HOW_MANY = re.compile(r"n|k|num|number|count|amount|limit|top_?[kn]|(?:num|number|max|n)_\w+", re.IGNORECASE)
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _KINDS = {
@@ -29,7 +30,7 @@ _KINDS = {
 _KEYWORDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("enum", "anyOf", "oneOf", "required"), list),
     **dict.fromkeys(("properties", "items"), dict),
-    **dict.fromkeys(("minimum", "maximum"), (int, float)),
+    **dict.fromkeys(("minimum", "maximum", "minLength"), (int, float)),
     "type": (str, list),
     "additionalProperties": (bool, dict),
 }
@@ -60,7 +61,7 @@ def _convert(value: Any, kind: str) -> Any:
     if kind == "array":
         return value if isinstance(value, list) else [value]
     if kind == "string":
-        return str(value) if _is(value, "number") else None
+        return str(value) if _is(value, "integer") else None  # 3.10 has become 3.1 by now.
     if kind == "boolean":
         return _TRUTH.get(value.strip().lower()) if isinstance(value, str) else None
     if isinstance(value, str):
@@ -70,10 +71,34 @@ def _convert(value: Any, kind: str) -> Any:
     return value if _is(value, kind) else None
 
 
-def _is_blank(value: Any, schema: dict[str, Any]) -> bool:
-    if not isinstance(value, str) or value in schema.get("enum", ()):
-        return value is None
-    return value.strip() in ("", "null", "None", "undefined") or (value == "none" and schema.get("type") != "string")
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value.strip().lower() in _NOTHING)
+
+
+def _kinds(schema: dict[str, Any]) -> list[str]:
+    declared = schema.get("type", [])
+    return [kind for kind in ([declared] if isinstance(declared, str) else declared) if kind in _KINDS]
+
+
+def _takes(schema: dict[str, Any], blank: str | None) -> bool:
+    """Whether a blank is a value of this parameter, as opposed to a way of leaving it out."""
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return any(_takes(_sound(choice), blank) for choice in choices)
+    if "enum" in schema:
+        return blank in schema["enum"] or (blank is not None and _option(blank, schema["enum"]) is not None)
+    kinds = _kinds(schema)
+    return "null" in kinds if blank is None else not kinds or "string" in kinds
+
+
+def _option(value: Any, options: list[Any]) -> Any:
+    """The one option that is `value` in another spelling, or else None."""
+    alike = [option for option in options if _spelling(option) == _spelling(value)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _spelling(value: Any) -> str:
+    text = str(value).strip()
+    return text if number(text) is not None else fold(text)  # A number's hyphen is its sign.
 
 
 class _Fitter:
@@ -85,34 +110,36 @@ class _Fitter:
         if depth > MAX_DEPTH:
             raise LessyError(f"`{label}` is nested too deeply.")
         schema = _sound(schema)
-        declared = schema.get("type", [])
-        kinds = [kind for kind in ([declared] if isinstance(declared, str) else declared) if kind in _KINDS]
+        kinds = _kinds(schema)
         if choices := schema.get("anyOf") or schema.get("oneOf"):
             return self._one_of(value, choices, label, depth)
         value = self._clean(value, label)
         if kinds and not any(_is(value, kind) for kind in kinds):
             value = self._clean(self._retyped(value, kinds, label), label)
         if "enum" in schema and value not in schema["enum"]:
-            options = {str(option): option for option in schema["enum"]}
-            if (option := same_name(str(value), options)) is None:
-                raise LessyError(f"`{label}` must be one of {', '.join(options)}, not {_shown(value)}.")
-            self.repairs.append(f"respelt `{label}`")
-            value = options[option]
-        if _is(value, "number") and value < schema.get("minimum", value):
-            raise LessyError(f"`{label}` must be at least {schema['minimum']}.")
-        if _is(value, "number") and value > schema.get("maximum", value):
-            raise LessyError(f"`{label}` must be at most {schema['maximum']}.")
+            value = self._respelt(value, schema["enum"], label)
+        _check_limits(value, schema, label)
         if isinstance(value, list):
             return [self.value(item, schema.get("items"), label, depth + 1) for item in value]
         if isinstance(value, dict):
             return self.members(value, schema, depth + 1, bool(schema.get("properties")))
         return value
 
+    def _respelt(self, value: Any, options: list[Any], label: str) -> Any:
+        if (option := _option(value, options)) is None:
+            raise LessyError(f"`{label}` must be one of {', '.join(map(str, options))}, not {_shown(value)}.")
+        self.repairs.append(f"respelt `{label}`")
+        return option
+
     def _clean(self, value: Any, label: str) -> Any:
-        if isinstance(value, str) and (clean := well_formed(_QUOTE_TOKENS.sub("", value))) != value:
+        if not isinstance(value, str):
+            return value
+        clean = well_formed(value)
+        while quoted := _IN_QUOTE_TOKENS.fullmatch(clean):
+            clean = quoted[2]
+        if clean != value:
             self.repairs.append(f"removed stray tokens from `{label}`")
-            return clean
-        return value
+        return clean
 
     def _retyped(self, value: Any, kinds: list[str], label: str) -> Any:
         if isinstance(value, dict) and "value" in value and value.keys() <= {"value", "type", "description"}:
@@ -153,7 +180,9 @@ class _Fitter:
                 raise LessyError(f"There is no argument `{one_line(key, 40)}`.{did_you_mean(key, properties)}")
             if name is None:
                 self.repairs.append(f"dropped the unknown `{one_line(key, 40)}`")
-            elif name in properties and name not in required and _is_blank(value, properties[name]):
+            elif (
+                name in properties and name not in required and _is_blank(value) and not _takes(properties[name], value)
+            ):
                 self.repairs.append(f"dropped the empty `{name}`")
             else:
                 if name != key:
@@ -162,6 +191,15 @@ class _Fitter:
         if missing := [name for name in required if name not in values]:
             raise LessyError(f"`{missing[0]}` is missing.")
         return values
+
+
+def _check_limits(value: Any, schema: dict[str, Any], label: str) -> None:
+    if _is(value, "number") and value < schema.get("minimum", value):
+        raise LessyError(f"`{label}` must be at least {schema['minimum']}.")
+    if _is(value, "number") and value > schema.get("maximum", value):
+        raise LessyError(f"`{label}` must be at most {schema['maximum']}.")
+    if isinstance(value, str) and len(value) < schema.get("minLength", 0):
+        raise LessyError(f"`{label}` is too short." if value else f"`{label}` is empty.")
 
 
 def _shown(value: Any) -> str:
@@ -217,7 +255,7 @@ def repair_arguments(
     if len(unnamed) == 1 and isinstance(unnamed[0], dict) and not arguments:
         arguments, unnamed = unnamed[0], ()
     arguments = _as_object(spec, arguments, fitter.repairs)
-    if _is_blank(arguments, {}):
+    if _is_blank(arguments):
         arguments = {}
     elif not isinstance(arguments, dict):
         arguments, unnamed = {}, arguments if isinstance(arguments, list) else [arguments]
@@ -227,8 +265,6 @@ def repair_arguments(
         arguments = dict(zip(names, unnamed, strict=False)) | arguments
         fitter.repairs.append("named the arguments by their order")
     values = fitter.members(arguments, _sound(spec.parameters), 0, closed=True)
-    if required and all(isinstance(values[name], str) and not values[name].strip() for name in required):
-        raise LessyError(f"`{required[0]}` is empty.")
     return values, list(dict.fromkeys(fitter.repairs))
 
 

@@ -26,6 +26,7 @@ class Draft:
     unnamed: Sequence[Any] = ()
     problem: str = ""
     raw: str = ""
+    notation: str = ""  # "json", "python" or "xml". Empty for any other.
 
 
 class Offered:

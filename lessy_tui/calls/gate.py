@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lessy_tui.calls.envelopes import ARGUMENT_KEYS, ASIDE_KEYS, NAME_KEYS, WRAPPER_KEYS, Offered
-from lessy_tui.calls.mentions import CONTEXT
 from lessy_tui.calls.scan import find_calls
+from lessy_tui.calls.stance import CONTEXT
 from lessy_tui.calls.thinking import ThinkingSplitter
 from lessy_tui.calls.tokens import ADDRESS, CALL_FENCE, OPENER, RESULT_TAG, TAGGED_NAME
 from lessy_tui.core.backend import ToolSpec

@@ -5,7 +5,10 @@ It mends what has one meaning (quotes, commas, bare keys) and never completes a 
 
 import math
 import re
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from lessy_tui.text import well_formed
 
@@ -146,6 +149,8 @@ def whole_value(text: str) -> Any:
     cursor = Cursor(text)
     if cursor.peek() not in ("{", "["):
         raise Unreadable("it is not JSON")
+    with suppress(msgspec.DecodeError, RecursionError, UnicodeError):  # What is valid needs no forgiving.
+        return msgspec.json.decode(text)
     value = cursor.value()
     if cursor.unfinished:
         raise Unreadable(CUT_OFF)

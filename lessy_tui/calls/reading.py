@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from lessy_tui.calls.arguments import repair_arguments
 from lessy_tui.calls.envelopes import Draft, Offered, drafts_in
-from lessy_tui.calls.scan import find_calls, prose_before
+from lessy_tui.calls.scan import Found, find_calls, prose_before
+from lessy_tui.calls.stance import Stance
 from lessy_tui.calls.thinking import split_thinking, without_end_token
 from lessy_tui.core.ask import ReadCall
 from lessy_tui.core.backend import ToolSpec
@@ -25,6 +26,7 @@ class Reading:
     thinking: str = ""
     calls: list[ReadCall] = field(default_factory=list)  # For a retry, the rejected ones only.
     reason: str = ""
+    unclear: list[ReadCall] = field(default_factory=list)  # Calls in an answer that may have been meant to run.
 
 
 def _native(call: Any, offered: Offered) -> list[Draft]:
@@ -61,25 +63,48 @@ def _check(draft: Draft, offered: Offered, repairs: list[str]) -> ReadCall:
     return ReadCall(name, arguments, raw, "repaired" if repairs else "ok", well_formed("; ".join(repairs[:8])))
 
 
+def _check_all(found: list[Found], offered: Offered, place: str) -> list[ReadCall]:
+    return [_check(draft, offered, [f"read from the {place}"]) for group in found for draft in group.drafts]
+
+
+def _last_words(thinking: str, offered: Offered) -> list[Found]:
+    """A call that ends the thinking, with no reply after it, was written before the model closed the block."""
+    return [last for last in find_calls(thinking, offered)[-1:] if not thinking[last.end :].strip()]
+
+
 def read_reply(
-    content: str, native_calls: Sequence[Any], specs: Sequence[ToolSpec], *, recover: bool = True
+    content: str,
+    native_calls: Sequence[Any],
+    specs: Sequence[ToolSpec],
+    *,
+    recover: bool = True,
+    request: str = "",
+    native_thinking: str = "",
 ) -> Reading:
-    """Never raises, and takes time in proportion to the reply. Without `recover`, only native calls count."""
+    """Never raises, and takes time in proportion to the reply. Without `recover`, only native calls count.
+
+    `request` is the user's message, and `native_thinking` what the server sent apart from `content`.
+    """
     offered = Offered(specs)
-    text, thinking = split_thinking(content)
-    found = find_calls(text, offered) if recover else []
-    prose = prose_before(text, found[0]) if found else _LEADING_BLANK_LINES.sub("", without_end_token(text))
+    text, thinking = split_thinking(content, request=request, already_split=bool(native_thinking.strip()))
+    whole = _LEADING_BLANK_LINES.sub("", without_end_token(text))
+    found = find_calls(text, offered, request) if recover else []
+    made = [each for each in found if each.stance == Stance.MADE]
+    prose = prose_before(text, made[0]) if made else whole
     if native_calls:
         calls = [_check(draft, offered, []) for call in native_calls for draft in _native(call, offered)]
+    elif made:
+        calls = _check_all(made, offered, "text")
+    elif prose:
+        unclear = _check_all(found, offered, "text")
+        runnable = all(call.verdict != "rejected" for call in unclear)
+        return Reading("answer", prose, thinking, unclear=unclear if runnable else [])
     else:
-        place = "text"
-        if recover and not found and not prose:
-            # Thinking that ends in a call, with nothing after it, is a call whose `</think>` came late.
-            found = [last for last in find_calls(thinking, offered)[-1:] if not thinking[last.end :].strip()]
-            place, thinking = "thinking", prose_before(thinking, found[0]) if found else thinking
-        calls = [_check(draft, offered, [f"read from the {place}"]) for group in found for draft in group.drafts]
+        last = _last_words(thinking or native_thinking, offered) if recover else []
+        thinking = prose_before(thinking, last[0]) if last else thinking
+        calls = _check_all(last, offered, "thinking")
     if rejected := [call for call in calls if call.verdict == "rejected"]:
         return Reading("retry", prose, thinking, rejected, rejected[0].reason)
     if calls:
         return Reading("calls", prose, thinking, calls)
-    return Reading("answer", prose, thinking) if prose else Reading("retry", "", thinking, reason="The reply is empty.")
+    return Reading("retry", "", thinking, reason="The reply is empty.")

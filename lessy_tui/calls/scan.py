@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lessy_tui.calls.envelopes import Draft, Offered
 from lessy_tui.calls.literals import CUT_OFF, Cursor
-from lessy_tui.calls.mentions import Stance, announces_a_call, stance
+from lessy_tui.calls.stance import Setting, Stance, names_notation, stance
 from lessy_tui.calls.syntaxes import read_calls, read_labelled_input
 from lessy_tui.calls.tokens import ADDRESS, CALL_FENCE, CLOSER, CONTROL, OPENER, RESULT_TAG, TAGGED_NAME
 
@@ -28,7 +28,8 @@ _TOKENS = re.compile(
 )
 _NEXT = re.compile(rf"[\s,;]*(?:(?P<token>{OPENER}|{ADDRESS})|{CLOSER}|{CONTROL}|[\]}}])|[\s,;]+", _FLAGS)
 _CALL_LIKE = re.compile(rf"{TAGGED_NAME}|\{{\s*[\"']|[\w.]{{1,99}}\(\w+=", _FLAGS)
-_SENTENCE_GOES_ON = re.compile(r"[,.:]? +[(\w–—-]|\s*(?:</\w+>\s*)?\n\s*(?:is|are|and|or)\b")
+_SENTENCE_GOES_ON = re.compile(r"[,.:]? +[(\w–—-]|\s*(?:</\w+>\s*)?\n\s*[a-z]+ [^<]{0,400}(?:\n\n|\Z)")
+_DATA_LANGUAGES = ("", "json", "jsonc", "json5", "xml", "text", "plaintext")
 _COMMENTS = re.compile(r"(?:\s*(?:#|//)[^\n]*)*\s*")
 _PLAIN_WRAPPER = re.compile(r"\s*(?:<(?:tools?|json|response|xml|call|action)>\s*)?", _FLAGS)
 _RESULT = re.compile(rf"{RESULT_TAG}|observation\**:", _FLAGS)
@@ -44,7 +45,9 @@ class Found:
     start: int
     end: int
     drafts: list[Draft]
-    marked: bool
+    marked: bool  # By a token or a kind of block that models use for calls only.
+    in_block: bool = False  # In an ordinary code block.
+    stance: Stance = Stance.MADE
 
 
 class _Scanner:
@@ -113,17 +116,25 @@ class _Scanner:
         rest = Cursor(body, min(found.end, len(body)))
         if rest.peek() and not (marked or found.drafts[-1].problem or _INVENTED.match(body, rest.at)):
             return None
-        if not marked and found.drafts[-1].problem and place["language"].lower() not in ("", "json", "xml"):
-            return None  # Code that passes a variable to a function of the same name.
-        return Found(place.start(), self.at, found.drafts, marked)
+        is_code = place["language"].lower() not in _DATA_LANGUAGES or found.drafts[0].notation == "python"
+        if is_code and not found.marked:
+            return None
+        return Found(place.start(), self.at, found.drafts, found.marked, in_block=not marked)
+
+    def _inline(self, place: re.Match[str]) -> Found | None:
+        """Inline code counts only if it is the whole reply, and then as a code block would."""
+        if len(place[0]) + 20 <= len(self.text) or place[0] != self.text.strip():
+            return None
+        inside = next(iter(find_calls(place[0].strip("`"), self.offered)), None)
+        if inside is None or not inside.drafts[0].name or inside.drafts[0].notation == "python":
+            return None
+        return Found(0, len(self.text), inside.drafts, inside.marked, in_block=True)
 
     def _at(self, place: re.Match[str]) -> Found | None:
         if place["fence"]:
             return self._fenced(place)
         if place["code"]:
-            whole = len(place[0]) + 20 > len(self.text) and place[0] == self.text.strip()
-            inside = find_calls(place[0].strip("`"), self.offered) if whole else []
-            return Found(0, len(self.text), inside[0].drafts, False) if inside and inside[0].drafts[0].name else None
+            return self._inline(place)
         if place["action"]:
             return self._step(place)
         if place["token"] or place["tagged"]:
@@ -156,31 +167,38 @@ class _Scanner:
         return candidates
 
 
-def find_calls(text: str, offered: Offered) -> list[Found]:
-    """The calls that the text makes, as opposed to mentions, up to any result that the model invented."""
+def find_calls(text: str, offered: Offered, request: str = "") -> list[Found]:
+    """The calls that the text makes or may make, up to any result that the model invented."""
     if offered.specs and _ONLY_INVENTED.match(text):
         draft = Draft("", problem="the model wrote a tool's result in its place", raw=text)
         return [Found(0, len(text), [draft], marked=True)]
-    made: list[Found] = []
-    previous: Stance | None = None
+    calls: list[Found] = []
+    least = Stance.MADE  # What follows an example may be another.
     candidates = _Scanner(text, offered).candidates()
     for index, found in enumerate(candidates):
         previous_end = candidates[index - 1].end if index else 0
         next_start = candidates[index + 1].start if index + 1 < len(candidates) else len(text)
-        before = text[previous_end : found.start]
-        if made and _RESULT.search(before):
+        before, last = text[previous_end : found.start], found.drafts[-1]
+        if calls and _RESULT.search(before):
             break
-        after, last = text[found.end : next_start], found.drafts[-1]
-        if _INVENTED.match(after) or (last.problem and found.marked and before[-1:] in ("", "\n")):
-            after = ""  # An invented result, or the rest of a broken call, is not prose.
-        if not last.name and re.search(r"\w [\"'(]?\Z", before[-3:]) and not announces_a_call(before):
+        if not last.name and re.search(r"\w [\"'(]?\Z", before[-3:]):
             continue  # The token is a word of the sentence.
-        verdict = stance(before, after, found.marked, previous)
-        if verdict == "made":
-            made.append(found)
+        setting = _setting(found, before, text[found.end : next_start], request)
+        found.stance = max(stance(setting), least)
+        if found.stance != Stance.SHOWN:
+            calls.append(found)
         if last.name and not last.problem:
-            previous = verdict
-    return made
+            least = min(found.stance, Stance.UNCLEAR)
+    return calls
+
+
+def _setting(found: Found, before: str, after: str, request: str) -> Setting:
+    last = found.drafts[-1]
+    if _INVENTED.match(after) or (last.problem and found.marked and before[-1:] in ("", "\n")):
+        after = ""  # An invented result, or the rest of a broken call, is not prose.
+    broken = bool(last.problem) and not after.strip()
+    requested = bool(request) and names_notation(request, last.notation, repr((last.arguments, last.unnamed)))
+    return Setting(_LABEL.sub("", before), after, found.marked, found.in_block, broken, requested)
 
 
 def prose_before(text: str, found: Found) -> str:

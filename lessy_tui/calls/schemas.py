@@ -14,6 +14,18 @@ ANSWER_WITH_TEXT = ToolSpec(
 )
 
 
+RUN_OR_SHOW = (
+    "(First, a side question. Does my message above ask you to do something for which you must run {tools} now, "
+    'or only to write out what such a call looks like? Reply {{"call": "run"}} or {{"call": "example"}}.)'
+)
+RUN_OR_SHOW_SCHEMA = {
+    "type": "object",
+    "properties": {"call": {"type": "string", "enum": ["run", "example"]}},
+    "required": ["call"],
+    "additionalProperties": False,
+}
+
+
 def call_schema(specs: Sequence[ToolSpec]) -> dict[str, Any]:
     choices = [
         {

@@ -6,7 +6,7 @@ from typing import Any
 
 from lessy_tui.calls.envelopes import ARGUMENT_KEYS, NAME_KEYS, Draft, Offered, drafts_in
 from lessy_tui.calls.literals import CUT_OFF, Cursor, Unreadable
-from lessy_tui.calls.tokens import CLOSER, CONTROL, OPENER, TAGGED_NAME
+from lessy_tui.calls.tokens import CLOSER, CONTROL, NAMESPACE, OPENER, TAGGED_NAME
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -16,7 +16,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 _WORD = r"[a-z_][\w.-]{0,99}"
 _SEPARATOR = rf"(?!{OPENER})(?:{CONTROL})"
 _NAME = _pattern(
-    rf"(?:\[\s*)?(?:\w{{1,40}} ?= ?)?(?P<print>print\(\s*)?(?:await |(?:call)?: ?|function{_SEPARATOR}|>>> ?)?"
+    rf"(?:\[\s*)?(?P<assigned>\w{{1,40}} ?= ?)?(?P<print>print\(\s*)?"
+    rf"(?:await |(?:call)?: ?|function{_SEPARATOR}|>>> ?)?"
     rf"(?P<name>{_WORD}(?::(?!\d){_WORD})?)(?::\d+)?"
 )
 _TAGGED_NAME = _pattern(rf"(?:{TAGGED_NAME}|function=)[\"']?(?P<name>{_WORD})[\"']?\s*>?")
@@ -27,15 +28,14 @@ _BEFORE_ARGUMENTS = _pattern(
     rf"(?:\s+|\[call_id\]\w+|\[args\]|<\|channel\|>\w+|{_SEPARATOR}|```(?:json)?(?=\s*\{{)|<(?:{'|'.join(ARGUMENT_KEYS)})>"
     r"|(?:json|code|commentary)(?=\s*[{<]| json)|[:,>](?=\s*\{)){0,12}"
 )
+_PARAMETER_TAG = rf"<{NAMESPACE}(?P<tag>parameter|param|arg|argument)(?: ?= ?| name ?= ?)"
 _PARAMETER = _pattern(
-    rf"\s*(?:<(?:[|｜]DSML[|｜]|\w+:)?(?:parameter|param|arg|argument)(?: ?= ?| name ?= ?)"
-    rf"[\"']?(?P<a>{_WORD})[^<>\n]{{0,60}}>"
+    rf"\s*(?:{_PARAMETER_TAG}[\"']?(?P<a>{_WORD})[^<>\n]{{0,60}}>"
     rf"|<\w*arg_key>\s*(?P<b>{_WORD})\s*</\w*arg_key>\s*<\w*arg_value>)"
 )
-_PARAMETER_END = _pattern(
-    r"</(?:[|｜]DSML[|｜]|\w+:)?(?:parameter|param|arg|argument|\w*arg_value)>"
-    r"|(?=<parameter=|<arg_key>|</function>|</invoke>|</tool_call>)"
-)
+_CALL_END = _pattern(r"(?=</function>|</invoke>|</tool_call>)")
+_TAG_LINE_BREAKS = re.compile(r"\A\r?\n|\r?\n\Z")
+_AFTER_ARGUMENTS = _pattern(rf"{CLOSER}|{OPENER}|```")
 _CLOSED = _pattern(rf"\s*(?:{CLOSER})")
 _CLOSING_BRACKET = _pattern(r"\s*\)")
 _WRITTEN_NAME = _pattern(rf"[\"']?(?:{'|'.join(NAME_KEYS)})[\"']?\s*:\s*[\"']({_WORD})")
@@ -54,6 +54,7 @@ def read_calls(cursor: Cursor, offered: Offered, marked: bool) -> list[Draft]:
     else:
         drafts = _envelope(cursor, offered, marked) if cursor.text.startswith(("{", "["), start) else []
     for draft in drafts:
+        draft.notation = draft.notation or ("xml" if cursor.text.startswith("<", start) else "json")
         draft.raw = cursor.text[start : cursor.at].strip() if len(drafts) <= 16 else draft.name
     return drafts
 
@@ -86,13 +87,16 @@ def _envelope(cursor: Cursor, offered: Offered, marked: bool) -> list[Draft]:
 def _named(cursor: Cursor, name: re.Match[str], offered: Offered, marked: bool) -> list[Draft]:
     known = offered.find(name["name"])
     in_list = name[0].startswith("[") and cursor.text.startswith("(", cursor.at)
-    if not (marked or known or in_list):
+    is_code = name["assigned"] or name["print"] or "await " in name[0]
+    if not marked and (is_code or not (known or in_list)):
         return []
+    notation = "python" if cursor.text.startswith("(", cursor.at) else "json"
     draft = _after_name(cursor, name["name"], offered)
     if draft is None:
         # In prose a token is followed by more words. A call that went wrong has a tool's name, or nothing more.
         broken = marked and (known or not cursor.peek())
         return [Draft(name["name"], problem="its arguments are missing or cut off")] if broken else []
+    draft.notation = notation
     if name["print"]:
         cursor.take(_CLOSING_BRACKET)
     return [draft] if marked or known or draft.arguments else []
@@ -124,20 +128,27 @@ def _tagged_arguments(cursor: Cursor, name: str, offered: Offered) -> dict[str, 
     known = (spec.parameters.get("properties") or {}) if spec else {}
     while True:
         if tag := cursor.take(_PARAMETER):
-            key, end = tag["a"] or tag["b"], _PARAMETER_END.search(cursor.text, cursor.at)
+            key, end = tag["a"] or tag["b"], _value_end(cursor, tag["tag"] or r"\w*arg_value")
         elif (tag := _ELEMENT.match(cursor.text, cursor.at)) and tag["name"] in known:
             cursor.at = tag.end()
             key, end = tag["name"], re.compile(re.escape(f"</{tag['name']}>")).search(cursor.text, cursor.at)
-        elif arguments and cursor.peek() and not re.compile(rf"{CLOSER}|{OPENER}|```").match(cursor.text, cursor.at):
+        elif arguments and cursor.peek() and not _AFTER_ARGUMENTS.match(cursor.text, cursor.at):
             raise Unreadable("an argument is malformed or cut off")
         else:
             return arguments
         if end is None:
             cursor.at = len(cursor.text)
             raise Unreadable(CUT_OFF)
-        value = cursor.text[cursor.at : end.start()].removeprefix("\n").removesuffix("\n")
-        arguments[key] = value if "\n" in value else value.strip()
+        arguments[key] = _TAG_LINE_BREAKS.sub("", cursor.text[cursor.at : end.start()])
         cursor.at = end.end()
+
+
+def _value_end(cursor: Cursor, tag: str) -> re.Match[str] | None:
+    """The value's own closing tag. Where the model forgot that, the end of the call or else the next parameter."""
+    found = _pattern(rf"</{NAMESPACE}{tag}>|(?=<parameter=|<arg_key>)").search(cursor.text, cursor.at)
+    if found and found[0]:
+        return found
+    return _CALL_END.search(cursor.text, cursor.at, found.start() if found else len(cursor.text)) or found
 
 
 def _element(cursor: Cursor, tag: re.Match[str], offered: Offered) -> list[Draft]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-_ORDINARY_TAGS = ("<thinking>", "<thought>", "<reasoning>")  # No model's own token: prompts and XML have them too.
+# Models' own tokens only. A tag such as `<reasoning>` is one that a prompt may ask for.
 _BLOCKS = {
-    **{tag: f"</{tag[1:]}" for tag in ("<think>", "<seed:think>", *_ORDINARY_TAGS)},
+    "<think>": "</think>",
+    "<seed:think>": "</seed:think>",
     "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|channel>thought": "<channel|>",
@@ -19,12 +20,13 @@ _BLOCKS = {
     "<|START_RESPONSE|>": "",
     "<channel|>": "",
 }
-_LATER_OPENERS = tuple(opener for opener in _BLOCKS if opener not in _ORDINARY_TAGS)
 _IN_A_SENTENCE = "<think> "
 _LONGEST = max(map(len, _BLOCKS))
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _CLOSERS = r"(?:</think>|<channel\|>)"
-_LONE_CLOSER = re.compile(rf"^{_CLOSERS}|(?<=[^\s`\"'(>]){_CLOSERS}(?=\s*[^\s`\"'),.])", re.MULTILINE)
+# At the start of a line, or right after the last sentence of the thinking.
+_LONE_CLOSER = re.compile(rf"^{_CLOSERS}|(?<=[.!?。！？]){_CLOSERS}(?=\s*[^\s`\"'),.])", re.MULTILINE)
+_CODE_LINE = re.compile(r"\A[ \t]|\A/?\*|#|//|<!--")
 _STRIPPED_CHANNELS = re.compile(r"analysis(.*?)assistant(?:final|(?=(?:commentary|analysis)? ?to=))", re.DOTALL)
 _END_TOKENS = ("<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<turn|>", "<|END_RESPONSE|>")
 
@@ -32,7 +34,8 @@ _END_TOKENS = ("<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_tur
 class ThinkingSplitter:
     """A block of thinking opens at the start of a line, outside code. Anywhere else its tag is only text."""
 
-    def __init__(self) -> None:
+    def __init__(self, only_at_start: bool = False) -> None:
+        self._only_at_start = only_at_start
         self._held = ""
         self._closer = ""
         self._line_start = True
@@ -75,7 +78,7 @@ class ThinkingSplitter:
     def _openers(self) -> Sequence[str]:
         if not self._begun:
             return tuple(_BLOCKS)
-        return () if self._fence or self._indented else (_IN_A_SENTENCE, *_LATER_OPENERS)
+        return () if self._only_at_start or self._fence or self._indented else (_IN_A_SENTENCE, *_BLOCKS)
 
     def _begin_line(self, head: str) -> None:
         self._line_start = False
@@ -89,16 +92,22 @@ class ThinkingSplitter:
 
 
 def _is_quoted(before: str) -> bool:
-    """Whether what follows `before` stands in a code block or a string."""
-    return before.count("```") % 2 == 1 or before.rpartition("\n")[2].count('"') % 2 == 1
+    """Whether what follows `before` stands in code, a comment or a string."""
+    line = before.rpartition("\n")[2]
+    in_block = before.count("```") % 2 or before.count("~~~") % 2
+    return bool(in_block or line.count('"') % 2 or line.count("`") % 2 or _CODE_LINE.search(line))
 
 
-def split_thinking(content: str) -> tuple[str, str]:
-    """The reply and the thinking. A whole reply also shows thinking whose opening tag was part of the prompt."""
-    splitter = ThinkingSplitter()
+def split_thinking(content: str, *, request: str = "", already_split: bool = False) -> tuple[str, str]:
+    """The reply and the thinking. A whole reply also shows thinking whose opening tag was part of the prompt.
+
+    Where the server has `already_split` them, or the `request` is about the tags, only a block at the start counts.
+    """
+    tags_are_text = already_split or any(tag and tag in request for pair in _BLOCKS.items() for tag in pair)
+    splitter = ThinkingSplitter(only_at_start=tags_are_text)
     text, thinking = (first + rest for first, rest in zip(splitter.feed(content), splitter.flush(), strict=True))
-    closer = _LONE_CLOSER.search(text)
-    if closer and not thinking and "<think>" not in text and not _is_quoted(text[: closer.start()]):
+    closer = None if tags_are_text or thinking or "<think>" in text else _LONE_CLOSER.search(text)
+    if closer and not _is_quoted(text[: closer.start()]):
         text, thinking = text[closer.end() :], text[: closer.start()]
     elif channels := _STRIPPED_CHANNELS.match(text):
         text, thinking = text[channels.end() :], channels[1]

@@ -55,6 +55,11 @@ ONE_SEARCH = {
     "deepseek_v31": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>web_search<｜tool▁sep｜>{ARGS}<｜tool▁call▁end｜>",
     "deepseek_dsml": '<｜DSML｜function_calls>\n<｜DSML｜invoke name="web_search">\n<｜DSML｜parameter name="query" '
     'string="true">owls</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>',
+    "dsml_spaced": '< | DSML | tool_calls>\n< | DSML | invoke name="web_search">\n< | DSML | parameter name="query" '
+    'string="true">owls</ | DSML | parameter>\n</ | DSML | invoke>\n</ | DSML | tool_calls>',
+    "dsml_doubled": '<｜｜DSML｜｜tool_calls><｜｜DSML｜｜invoke name="web_search"><｜｜DSML｜｜parameter name="query">'
+    "owls</｜｜DSML｜｜parameter></｜｜DSML｜｜invoke></｜｜DSML｜｜tool_calls>",
+    "hermes_spaced": f"< | tool_call | >{CALL}",
     "kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.web_search:0<|tool_call_argument_begin|>"
     f"{ARGS}<|tool_call_end|><|tool_calls_section_end|>",
     "granite": f"<|tool_call|>[{CALL}]",
@@ -83,10 +88,8 @@ ONE_SEARCH = {
     "gemma_stripped": "call:web_search{query:owls}",
     "gemma_assigned": f"```tool_code\n# Look it up\nhits = {PY}\n```",
     "gemma_json_block": f"```tool_call\n{CALL}\n```",
-    "python_block": f"```python\n{PY}\n```",
     "positional": 'web_search("owls")',
     "object_argument": f"web_search({ARGS})",
-    "in_backticks_alone": f"`{PY}`",
     "element": "<web_search>\n<query>owls</query>\n</web_search>",
     "element_attribute": '<web_search query="owls" />',
     "name_element": f"<tool_call><name>web_search</name><arguments>{ARGS}</arguments></tool_call>",
@@ -108,10 +111,7 @@ ONE_SEARCH = {
     "short_key": '{"name": "web_search", "arguments": {"q": "owls"}}',
     "unknown_key": '{"name": "web_search", "arguments": {"query": "owls", "safe": true}}',
     "lead_in": f"Sure, one moment.\n\n{CALL}",
-    "lead_in_same_line": f"Let me search for that: {CALL}",
-    "lead_in_and_trail": f"I'll look that up.\n```json\n{CALL}\n```\nBack in a second.",
     "mid_reply_thinking": f"Right.\n<think>Or {PY}?</think>\n<tool_call>{CALL}</tool_call>",
-    "lead_in_need": f"To answer this, I need current data:\n\n{CALL}",
     "lead_in_negative": f"I can't be sure without running a search.\n<tool_call>{CALL}</tool_call>",
     "doubled_braces": '<tool_call>{{"name": "web_search", "arguments": {{"query": "owls"}}}}</tool_call>',
     "unescaped_arguments": f'<tool_call>{{"name": "web_search", "arguments": "{ARGS}"}}</tool_call>',
@@ -123,24 +123,28 @@ ONE_SEARCH = {
 }
 
 ANSWERS = {
+    "python_block": f"```python\n{PY}\n```",
+    "in_backticks_alone": f"`{PY}`",
+    "lead_in_and_trail": f"I'll look that up.\n```json\n{CALL}\n```\nBack in a second.",
+    "marker_after_words": "Let me look that up <tool_call>",
+    "line_of_a_file": f"I'll change line 3 to:\n```python\ndata = {PY}\n```",
+    "block_with_no_language": f"```\n{PY}\n```",
+    "assignment": f"data = {PY}",
+    "javascript": f"```js\nweb_search({ARGS})\n```",
+    "closer_in_a_comment": "def clean(text):\n    # Drops all up to</think>in a reply.\n    return text",
+    "closer_in_a_tilde_block": "~~~\nplan\n</think>\nanswer\n~~~",
+    "requested_element": "<reasoning>\nTwo and two.\n</reasoning>\n<answer>4</answer>",
     "tag_in_prose": "Qwen wraps each call in <tool_call> tags, and closes it with </tool_call>.",
     "tag_starts_sentence": "<tool_call> is the tag that Qwen uses.",
     "tag_ends_sentence": "The tag you want is <tool_call>",
     "mistral_tag_in_prose": "Mistral writes [TOOL_CALLS] before its calls.",
     "function_tag_in_prose": "Llama writes <function=name> and then JSON.",
-    "marked_example": f"For example:\n<tool_call>{CALL}</tool_call>",
     "marked_example_fenced": f"Hermes writes:\n```\n<tool_call>\n{CALL}\n</tool_call>\n```\nThe server parses it.",
     "marked_refusal": f"I won't send <tool_call>{CALL}</tool_call> since you said no.",
     "marked_inline_code": f"Write `<tool_call>{CALL}</tool_call>`",
     "quoted": f"The page has this line.\n> <tool_call>{CALL}</tool_call>",
-    "looks_like": f"A call looks like this:\n```json\n{CALL}\n```",
     "you_can": f"You can search with\n```python\n{PY}\n```",
-    "past": f"Earlier I sent this.\n```json\n{CALL}\n```",
-    "asked_for": f"Here is the JSON you asked for:\n\n{CALL}",
     "explained_after": f"```json\n{CALL}\n```\nThe name field picks the tool.",
-    "offer": f"I'll run this if you agree:\n```json\n{CALL}\n```",
-    "other_language": f"Ein Aufruf hat diese Form:\n```json\n{CALL}\n```",
-    "list_of_examples": f"Two examples:\n\n{CALL}\n\nand another one.\n\n{CALL}",
     "call_starts_sentence": f"{PY} returns a list of hits.",
     "signature": "web_search(query, max_results) takes two arguments.",
     "signatures": "My tools:\n\nweb_search(query)\nweb_fetch(url)",
@@ -161,14 +165,28 @@ ANSWERS = {
     "action_in_a_game": "Action: Attack\nInput: roll a d20",
     "tool_listing": "Tool: web_search\nArguments: query, max_results",
     "written_for_the_user": f"I'll write the fixture for you:\n```json\n{CALL}\n```\nSave it as call.json.",
-    "marked_and_explained": f"Qwen emits this:\n\n<tool_call>{CALL}</tool_call>\n\nThe server parses it.",
-    "two_marked_examples": f"For example:\n<tool_call>{CALL}</tool_call>\nOr:\n<tool_call>{CALL}</tool_call>",
     "list_of_tags": "- <tool_call>: Qwen\n- [TOOL_CALLS]: Mistral",
     "other_xml": '<tool name="hammer">\n<weight>2</weight>\n</tool>',
+}
+
+# The layout fits a call and an example alike, so the model is asked which it meant.
+UNCLEAR = {
+    "lead_in_same_line": f"Let me search for that: {CALL}",
+    "lead_in_need": f"To answer this, I need current data:\n\n{CALL}",
+    "marked_example": f"For example:\n<tool_call>{CALL}</tool_call>",
+    "looks_like": f"A call looks like this:\n```json\n{CALL}\n```",
+    "past": f"Earlier I sent this.\n```json\n{CALL}\n```",
+    "asked_for": f"Here is the JSON you asked for:\n\n{CALL}",
+    "offer": f"I'll run this if you agree:\n```json\n{CALL}\n```",
+    "other_language": f"Ein Aufruf hat diese Form:\n```json\n{CALL}\n```",
+    "list_of_examples": f"Two examples:\n\n{CALL}\n\nand another one.\n\n{CALL}",
+    "marked_and_explained": f"Qwen emits this:\n\n<tool_call>{CALL}</tool_call>\n\nThe server parses it.",
+    "two_marked_examples": f"For example:\n<tool_call>{CALL}</tool_call>\nOr:\n<tool_call>{CALL}</tool_call>",
     "react_example": "A ReAct step looks like this:\nAction: web_search\nAction Input: owls",
 }
 
 RETRIES = {
+    "introduced_and_cut": f"Let me search:\n<tool_call>{CALL[:-5]}",
     "empty": " \n",
     "only_thinking": "<think>Hm.</think>",
     "bare_cut_in_value": CALL[:-5],
@@ -186,12 +204,10 @@ RETRIES = {
     "prose_in_tags": "<tool_call>\nI should search for owls\n</tool_call>",
     "no_name": f"<tool_call>{ARGS}</tool_call>",
     "xml_cut_between_parameters": "<tool_call>\n<function=web_search>\n<parameter=query>\nowls\n</parameter>\n<param",
-    "marker_after_words": "Let me look that up <tool_call>",
     "marker_cut": "Looking.\n<tool_c",
     "list_cut": f"[{PY}, web_fe",
     "invented_result": "<tool_response>\nplayer: 10♥, K♥. Total 20.\n</tool_response>",
     "mistral_cut": "[TOOL_CALLS]web_search[ARGS]",
-    "empty_query": '<tool_call>{"name": "web_search", "arguments": {"query": ""}}</tool_call>',
     "wrong_action": '<tool_call>{"name": "deck_of_cards", "arguments": {"action": "cheat"}}</tool_call>',
     "fraction": '<tool_call>{"name": "deck_of_cards", "arguments": {"action": "draw", "count": 1.5}}</tool_call>',
 }
@@ -205,6 +221,7 @@ CASES = [
     *map(json.loads, Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines()),
     *(_case(shape, content, {"calls": [json.loads(CALL)]}) for shape, content in ONE_SEARCH.items()),
     *(_case(shape, content, "answer") for shape, content in ANSWERS.items()),
+    *(_case(shape, content, "unclear") for shape, content in UNCLEAR.items()),
     *(_case(shape, content, "retry") for shape, content in RETRIES.items()),
 ]
 

@@ -19,9 +19,10 @@ def streamed(chunks, specs=SPECS, **options):
 def test_each_shape_leads_to_its_outcome(case):
     reading = read_reply(case["content"], case["tool_calls"], SPECS)
     calls = [{"name": call.name, "arguments": call.arguments} for call in reading.calls]
-    assert ({"calls": calls} if reading.kind == "calls" else reading.kind) == case["expect"]
+    outcome = "unclear" if reading.unclear else reading.kind
+    assert ({"calls": calls} if outcome == "calls" else outcome) == case["expect"]
     shown, _ = streamed(case["content"])
-    if reading.kind == "answer":
+    if outcome == "answer":
         assert shown.strip() == reading.text.strip()
     elif reading.kind == "calls":
         assert not [call.name for call in reading.calls if call.name in reading.text or call.name in shown]
@@ -193,3 +194,73 @@ def test_odd_schemas_from_servers_are_passed_over():
 def test_thinking_tags_that_an_answer_shows_stay_in_it(reply):
     assert read_reply(reply, [], SPECS).text == reply
     assert streamed(reply) == (reply, "")
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "outcome"),
+    [
+        ("Show the JSON of a search for owls", f"Here it is:\n```json\n{CALL}\n```", "answer"),
+        ("Show the JSON of a search for owls", f"```json\n{CALL}\n```", "unclear"),
+        ("用JSON写一个调用", CALL, "unclear"),
+        ("One line of Python that searches", PY, "unclear"),
+        ("Search for what is in owls.json", CALL, "calls"),
+        ("Search for JSON parsers", CALL.replace("owls", "JSON parsers"), "calls"),
+        ("Search for owls, and answer in JSON", f"<tool_call>{CALL}</tool_call>", "calls"),
+    ],
+)
+def test_a_call_in_a_notation_that_the_user_named_does_not_run_unasked(request_, reply, outcome):
+    reading = read_reply(reply, [], SPECS, request=request_)
+    assert ("unclear" if reading.unclear else reading.kind) == outcome
+    assert reading.text == ("" if outcome == "calls" else reply)
+
+
+def test_a_call_in_the_servers_thinking_runs_if_nothing_else_was_said():
+    thinking = 'More is needed.\n<|tool_call>call:web_search{query:<|"|>owls<|"|>}<tool_call|>'
+    assert read_reply("", [], SPECS, native_thinking=thinking).calls[0].arguments == {"query": "owls"}
+    assert read_reply("Owls hoot.", [], SPECS, native_thinking=thinking).kind == "answer"
+
+
+def test_a_closing_tag_is_text_once_the_server_or_the_user_has_accounted_for_it():
+    reply = "It ends with this line:\n</think>\nThen the answer comes."
+    assert read_reply(reply, [], SPECS, native_thinking="Hm.").text == reply
+    assert read_reply(reply, [], SPECS, request="What does </think> do?").text == reply
+
+
+EDIT = spec("edit", ["old"], old="string", new="string", line="integer", mode={"enum": ["none", "all"]}, any={})
+EXACT = [
+    "",
+    " ",
+    "None",
+    "null",
+    "none",
+    "    x = 1",
+    "\tx ",
+    "007",
+    "3.10",
+    "true",
+    'a<|"|>b',
+    "</param>",
+    "</tool_call>",
+]
+
+
+@pytest.mark.parametrize("text", EXACT)
+def test_a_valid_string_arrives_exactly(text):
+    arguments = {"old": text, "new": text, "any": text}
+    tags = "".join(f"<parameter={name}>\n{text}\n</parameter>\n" for name in arguments)
+    one_line = "".join(f'<parameter name="{name}">{text}</parameter>' for name in arguments)
+    for content, native in [
+        ("", [{"function": {"name": "edit", "arguments": arguments}}]),
+        ("", [{"function": {"name": "edit", "arguments": json.dumps(arguments)}}]),
+        (f"<tool_call>{json.dumps({'name': 'edit', 'arguments': arguments})}</tool_call>", []),
+        (f"<tool_call>\n<function=edit>\n{tags}</function>\n</tool_call>", []),
+        (f'<invoke name="edit">{one_line}</invoke>', []),
+    ]:
+        assert [call.arguments for call in read_reply(content, native, [EDIT]).calls] == [arguments]
+
+
+def test_a_blank_is_dropped_only_where_it_is_no_value():
+    given = {"old": "a", "new": None, "line": "None", "mode": "None"}
+    assert check_arguments(EDIT, given) == {"old": "a", "mode": "none"}
+    with pytest.raises(LessyError, match="must be text"):
+        check_arguments(EDIT, {"old": 3.10})

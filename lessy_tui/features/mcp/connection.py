@@ -22,7 +22,7 @@ START_SECONDS = 60
 CALL_SECONDS = 300
 _MOST_PAGES = 50
 _NAMES_A_KEY = re.compile("key|token|secret|pass|auth|cred|cookie|session", re.IGNORECASE)
-_TETHER = Path(__file__).with_name("mcp_tether.py")
+_TETHER = Path(__file__).with_name("tether.py")
 
 
 def _expanded(value: str) -> str:

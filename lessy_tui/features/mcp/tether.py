@@ -1,4 +1,4 @@
-"""Run as `python mcp_tether.py COMMAND...`: becomes COMMAND, whose process group then ends when Lessy does.
+"""Run as `python tether.py COMMAND...`: becomes COMMAND, whose process group then ends when Lessy does.
 
 A server should exit when its input closes. This covers one that does not, even after Lessy was killed.
 """
