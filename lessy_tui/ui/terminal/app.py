@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from threading import Thread
 from typing import TYPE_CHECKING
 
 from rich.color import ColorSystem
-from rich.console import COLOR_SYSTEMS, RenderableType
+from rich.console import COLOR_SYSTEMS, Console, RenderableType
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
 from textual.driver import Driver
@@ -54,8 +54,24 @@ class TerminalApp(App[None]):
             return super()._build_driver(headless, inline, mouse, size)
         from lessy_tui.ui.terminal.driver import FrugalDriver
 
-        self._driver = self._frugal = FrugalDriver(self, mouse=mouse, size=size)
+        self._driver = self._frugal = FrugalDriver(self, self.terminal_lost, mouse=mouse, size=size)
         return self._frugal
+
+    def terminal_lost(self) -> None:
+        """Called when the terminal hangs up, and perhaps more than once."""
+        self.exit()
+
+    def release_terminal(self) -> None:
+        """Go on with no terminal."""
+        if self._frugal:
+            self._frugal.release()
+
+    def take_terminal(self, streams: Sequence[int]) -> None:
+        """Go on in another terminal, which the environment already describes."""
+        if self._frugal:
+            self.console._color_system = Console(force_terminal=True)._color_system
+            self._frugal.take(streams)
+            self.refresh(layout=True)
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if self._frugal is None or not isinstance(renderable, LayoutUpdate | ChopsUpdate):

@@ -4,7 +4,7 @@ import os
 import select
 import signal
 from codecs import getincrementaldecoder
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -29,11 +29,16 @@ def _discard_further_output() -> None:
         os.dup2(nowhere.fileno(), TERMINAL)
 
 
+def _new_painter() -> Painter:
+    # GNU screen erases to the default background, whatever the pen.
+    return Painter(erases_in_colour=not os.environ.get("TERM", "").startswith("screen"))
+
+
 class FrugalDriver(LinuxDriver):
-    def __init__(self, app: App[Any], **options: Any) -> None:
+    def __init__(self, app: App[Any], on_hang_up: Callable[[], None], **options: Any) -> None:
         super().__init__(app, **options)
-        # GNU screen erases to the default background, whatever the pen.
-        self.painter = Painter(erases_in_colour=not os.environ.get("TERM", "").startswith("screen"))
+        self.painter = _new_painter()
+        self._on_hang_up = on_hang_up
         self._outlet: Outlet | None = None
         self._drawing = self._frame_waits = False
         self._wake_up: int | None = None
@@ -67,7 +72,23 @@ class FrugalDriver(LinuxDriver):
     def _leave_dead_terminal(self) -> None:
         if not os.isatty(TERMINAL):
             _discard_further_output()
-        self._app.exit()
+        self._on_hang_up()
+
+    def release(self) -> None:
+        """Put the terminal back as it was, and keep no hold on it."""
+        if self._drawing:
+            self.suspend_application_mode()
+        with open(os.devnull, "r+b") as nowhere:
+            for stream in range(3):
+                os.dup2(nowhere.fileno(), stream)
+
+    def take(self, streams: Sequence[int]) -> None:
+        """After `release`, go on in the terminal that has these descriptors for input, output and errors."""
+        for stream, descriptor in enumerate(streams):
+            os.dup2(descriptor, stream)
+        self.painter = _new_painter()
+        self._in_band_window_resize = self._mouse_pixels = self._app._sync_available = False
+        self.resume_application_mode()
 
     def start_application_mode(self) -> None:
         if self._drawing:  # A SIGCONT that follows no SIGTSTP.

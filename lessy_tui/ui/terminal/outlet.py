@@ -11,7 +11,10 @@ PATIENCE_SECONDS = 2.0
 class Outlet:
     def __init__(self, descriptor: int, on_drained: Callable[[], None], on_broken: Callable[[], None]) -> None:
         """The callbacks run on the writing thread."""
-        self._descriptor, self._on_drained, self._on_broken = descriptor, on_drained, on_broken
+        # A copy, since a write that has stalled may end after `descriptor` has become another terminal.
+        self._descriptor = os.dup(descriptor)
+        self._on_drained, self._on_broken = on_drained, on_broken
+        self._closed = False
         self._queue: SimpleQueue[bytes | None] = SimpleQueue()
         self._queued = self._written = 0
         self._thread = Thread(target=self._run, name="lessy-output", daemon=True)
@@ -27,17 +30,25 @@ class Outlet:
 
     def close(self) -> bool:
         """Wait for what is queued, but not for a dead connection. False if some of it was not taken."""
+        self._closed = True
         self._queue.put(None)
         self._thread.join(PATIENCE_SECONDS)
         return not self.busy
 
     def _run(self) -> None:
+        try:
+            self._drain()
+        finally:
+            os.close(self._descriptor)
+
+    def _drain(self) -> None:
         while (data := self._queue.get()) is not None:
             try:
                 while data:
                     data = data[os.write(self._descriptor, data) :]
             except OSError:
-                self._on_broken()
+                if not self._closed:
+                    self._on_broken()
                 return
             self._written += 1
             if self._queue.empty():
