@@ -56,7 +56,7 @@ class Loop:
             step = replace(ask, must_call=run.required_tool)
             if shaped:
                 step = replace(step, held=True, stop_at_prose=True)
-            decision = await self._choose(step)
+            decision = await self.choose(step)
             if decision.kind in ("ready", "answer") and shaped and not ask.stop_at_prose:
                 break
             if decision.kind == "ready" and not ask.stop_at_prose:
@@ -74,7 +74,8 @@ class Loop:
             await self.tools.run_calls(calls)
         return await self.final()
 
-    async def _choose(self, ask: Ask) -> Decision:
+    async def choose(self, ask: Ask) -> Decision:
+        """One step, in which the model may call tools or answer."""
         run = self.run
         if run.tools and (run.guided or not run.model.info.tools):
             return await self.ask(self.reader.choose(ask))

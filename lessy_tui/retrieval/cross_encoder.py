@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 Array = NDArray[np.float32]
 LONGEST_PAIR = 320  # Tokens.
@@ -22,14 +22,14 @@ class CrossEncoder:
         self._weights = {
             name.removeprefix("bert."): each for name, each in load_file(folder / "model.safetensors").items()
         }
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(LONGEST_PAIR)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(LONGEST_PAIR)
+        self._tokenizer = tokenizer.compile()
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         """Logits: above 0, the text more likely answers the query than not."""
-        pairs = (self._tokenizer.encode(query, text[: LONGEST_PAIR * 8]) for text in texts)
-        return [self._score(pair.ids, pair.type_ids) for pair in pairs]
+        pairs = (self._tokenizer.encode((query, text[: LONGEST_PAIR * 8])) for text in texts)
+        return [self._score(list(pair.ids), list(pair.type_ids)) for pair in pairs]
 
     def _score(self, ids: list[int], types: list[int]) -> float:
         weights = self._weights

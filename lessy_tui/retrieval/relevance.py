@@ -9,23 +9,7 @@ from lessy_tui.retrieval.outline import Passage
 from lessy_tui.retrieval.words import rarity, stem, terms, words
 from lessy_tui.sentences import SENTENCE_END
 
-# Words that say what to do with a text, and little about which part of it is meant.
-_ERRAND = frozenset(
-    terms(
-        "according answer article brief briefly check content describe document explain feed fetch file find gist give "
-        "key know link look main many much need open overview page point post read say search sentence short show site "
-        "summarise summarize summary tell text tldr tl dr url use want web website 总结 一下 什么 多少"
-    )
-)
-_WANTS_NUMBER = re.compile(
-    r"\b(?:how (?:many|much|long|old|far|tall|high|deep|big|large|wide|heavy|fast|often)|when|year|date|number|price"
-    r"|cost|population|percent|version|code|port)\b|多少|哪一?年|几",
-    re.IGNORECASE,
-)
 _SENTENCES = re.compile(rf"{SENTENCE_END.pattern}|\n(?![a-z ])|\}}, ?")
-_REFERS_BACK = re.compile(
-    r"(?:It|Its|They|Their|He|His|She|Her|This|That|These|Those|There|The answer|A:)\W|[它他她这其该]"
-)
 _ROW = re.compile(r"[-*•|{] ?|\d+[.)] ")
 _READ_CLOSELY = 1500
 
@@ -40,9 +24,8 @@ class Question:
     def __init__(self, query: str) -> None:
         query = without_urls(query)
         asked = terms(query)
-        self.terms = set(asked) if set(asked) - _ERRAND else set()
+        self.terms = set(asked)
         self.pairs = set(pairwise(asked))
-        self.wants_number = bool(_WANTS_NUMBER.search(query))
         self._long = {term[:5]: term for term in sorted(self.terms) if len(term) >= 5 and term.isalpha()}
         self._seen: dict[str, str] = {}
 
@@ -72,7 +55,7 @@ class Relevance:
             self._holders.update(found)
             self._matched.append(self._question.matches(found))
         self._weights = {
-            term: (0.7 + rarity(holders, len(passages))) * (0.25 if term in _ERRAND else 1)
+            term: 0.7 + rarity(holders, len(passages))
             for term, holders in Counter(term for matched in self._matched for term in matched).items()
         }
 
@@ -122,14 +105,12 @@ class Relevance:
         headed = self._weight(self._headed(index) - self._matched[index])
         sentences = _sentences(self._texts[index])
         best = 0.5 * rough
-        for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
+        for sentence in sentences:
             if score := self._sentence_score(sentence) + headed:
-                stated = f"{sentence} {following}" if _REFERS_BACK.match(following) else sentence
-                news = {word for word in words(stated) if stem(word) and stem(word) not in self._question.terms}
+                news = {word for word in words(sentence) if stem(word) and stem(word) not in self._question.terms}
                 unusual = sum(sorted((1 / (self._holders[word] or 1) for word in news), reverse=True)[:3]) / 3
-                number = self._question.wants_number and any(word[0].isdigit() for word in news)
-                refrain = said[sentence] > 3 and not headed and stated == sentence
-                best = max(best, (rough + 0.7 * score) * (1 + 0.25 * unusual + 0.6 * number) * (0.5 if refrain else 1))
+                refrain = said[sentence] > 3 and not headed
+                best = max(best, (rough + 0.7 * score) * (1 + 0.25 * unusual) * (0.5 if refrain else 1))
         return best
 
     def _varied(self, scores: dict[int, float]) -> dict[int, float]:
@@ -152,6 +133,6 @@ class Relevance:
             return 0.2
         if text[-1] in "?:？：" or index in self._passages[index + 1].under:
             return 0.97
-        if _SENTENCES.search(text, self.best_sentence(text)) and not _REFERS_BACK.match(following):
+        if _SENTENCES.search(text, self.best_sentence(text)):
             return 0.5
-        return 0.97 if _REFERS_BACK.match(following) or text[-1] not in ".!。！" else 0.85
+        return 0.97

@@ -27,10 +27,8 @@ async def _may_search(ctx: ToolContext, arguments: dict[str, Any]) -> Approval |
 
 
 @tool(Effect.SENDS | Effect.OUTSIDE_TEXT, describe=_may_search, role="search")
-async def web_search(
-    ctx: ToolContext, query: Annotated[str, "A few key words"], max_results: int | None = None
-) -> ToolOutput:
-    """Search the web."""
+async def web_search(ctx: ToolContext, query: str, max_results: int | None = None) -> ToolOutput:
+    """Search the web. Returns the best passages of the top pages."""
     from lessy_tui.features.web.search_engines import outside_engines, searxng
     from lessy_tui.features.web.search_results import results_output, short_query
 
@@ -38,4 +36,4 @@ async def web_search(
         raise ToolError("The query is empty.")
     own_server = ctx.config.web.searxng_url
     found = await (searxng(own_server, query) if own_server else outside_engines(query))
-    return results_output(found, query, max_results if max_results and max_results > 0 else None)
+    return await results_output(ctx, found, query, max_results if max_results and max_results > 0 else None)

@@ -1,22 +1,24 @@
-"""What is sent to a search engine, and the little that a model is shown of its reply."""
+"""What is sent to a search engine, and the evidence that a model is shown of its hits."""
 
+import asyncio
 import html
 import re
-from collections import Counter
+from contextlib import suppress
 
-from lessy_tui.core.tool import ToolOutput
+from lessy_tui.core.events import Source, ToolResult
+from lessy_tui.core.tool import Passage, ToolContext, ToolError, ToolOutput
+from lessy_tui.features.web.pages import read_page
 from lessy_tui.features.web.search_engines import Found, Hit
 from lessy_tui.links import url_key, without_tracking
-from lessy_tui.retrieval.passages import GAP, select
-from lessy_tui.retrieval.words import rarity, terms
+from lessy_tui.retrieval import evidence
 from lessy_tui.sentences import sentences
 from lessy_tui.text import one_line, printable, well_formed
 
 MAX_WORDS, MAX_CHARACTERS = 48, 320
 MAX_RESULTS = 10
-_FEWEST_SHOWN, _MOST_SHOWN = 3, 5
-_SHOWN_BYTES = 1150  # About 300 tokens.
-_SNIPPET_BYTES = 190
+PAGES_READ = 6
+READING_SECONDS = 6.0  # A slow site then counts by its snippet.
+_LISTED = 2
 _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|span|mark|br|p)\b[^<>]{0,100}>")
 
 
@@ -25,25 +27,45 @@ def short_query(text: str) -> str:
     # To SearXNG, a word that starts with `!` picks an engine, and any with `!!` can redirect to another site.
     text = re.sub(r"(?<!\S)(?:!!+|!(?=\w))", "", printable(text)).strip()
     if len(text.split()) <= MAX_WORDS and len(text) <= MAX_CHARACTERS and text.count("\n") < 2:
-        return one_line(text)
-    said = sentences(text[-8000:])
-    questions = [sentence for sentence in said if sentence.endswith(("?", "？", "؟"))]
-    return " ".join((questions[-1] if questions else text.partition("\n")[0]).split()[:MAX_WORDS])[:MAX_CHARACTERS]
+        return one_line(text, MAX_CHARACTERS)
+    questions = [sentence for sentence in sentences(text[-8000:]) if sentence.endswith(("?", "？", "؟"))]
+    chosen = questions[-1] if questions else text.partition("\n")[0]
+    return " ".join(chosen.split()[:MAX_WORDS])[:MAX_CHARACTERS]
 
 
-def results_output(found: Found, query: str, wanted: int | None) -> ToolOutput:
-    hits = _ranked(_distinct(found.hits), query)[:MAX_RESULTS]
+async def results_output(ctx: ToolContext, found: Found, query: str, wanted: int | None) -> ToolOutput:
+    """The best paragraphs of the top pages, and a list of other hits, which make up `wanted` in all."""
+    hits = _distinct(found.hits)[:MAX_RESULTS]
     lines = [f"Answer: {_clean(answer, 200)}" for answer in found.answers[:1]]
-    if not hits and not lines:
-        return ToolOutput("No results.")
-    for number, hit in enumerate(hits[: wanted or _MOST_SHOWN], 1):
-        snippet = select(hit.snippet, query, _SNIPPET_BYTES, lambda text: len(text.encode())).text
-        entry = f"{number}. {hit.title} <{hit.url}>\n   {' '.join(snippet.replace(GAP, '…').split())}".rstrip()
-        if not wanted and number > _FEWEST_SHOWN and len("\n".join([*lines, entry]).encode()) > _SHOWN_BYTES:
-            break
-        lines.append(entry)
+    texts = await asyncio.gather(*(_text_of(ctx, hit, query) for hit in hits[:PAGES_READ]))
+    texts += [hit.snippet for hit in hits[PAGES_READ:]]
+    pages = [(hit.title, text) for hit, text in zip(hits, texts, strict=True)]
+    best = await evidence.best_paragraphs(ctx.config, query, pages, _shown_this_turn(ctx))
+    shown = best[: min(evidence.how_many(ctx.config.num_ctx), wanted or MAX_RESULTS)]
+    passages = [Passage(Source(hits[each.page].title, hits[each.page].url), each.text) for each in shown]
+
+    quoted = {each.page for each in shown}
+    others = [hits[page] for page in dict.fromkeys(each.page for each in best) if page not in quoted]
+    others += [hit for hit, text in zip(hits, texts, strict=True) if not text]
+    if others := others[: wanted - len(quoted) if wanted else _LISTED]:
+        lines += ["Other pages:", *(f"- {hit.title} <{hit.url}>" for hit in others)]
     # The query is not repeated: an address in a result counts as one that a source gave.
-    return ToolOutput("\n".join(["Search results:", *lines]))
+    if not lines and not passages:
+        return ToolOutput("Nothing new." if hits else "No results.")
+    return ToolOutput("\n".join(lines), passages=passages, focus=query)
+
+
+async def _text_of(ctx: ToolContext, hit: Hit, query: str) -> str:
+    with suppress(ToolError, TimeoutError):
+        async with asyncio.timeout(READING_SECONDS):
+            text = printable((await read_page(ctx, hit.url, query)).text)
+            return text if len(text) >= len(hit.snippet) else hit.snippet  # A page may be only a notice or a wall.
+    return hit.snippet
+
+
+def _shown_this_turn(ctx: ToolContext) -> list[str]:
+    events = ctx.events[ctx.run :]
+    return [event.seen for event in events if isinstance(event, ToolResult) and event.run == ctx.run]
 
 
 def _clean(text: str, limit: int) -> str:
@@ -62,19 +84,3 @@ def _distinct(hits: list[Hit]) -> list[Hit]:
             distinct.append(hit)
             seen.update(keys)
     return distinct
-
-
-def _ranked(hits: list[Hit], query: str) -> list[Hit]:
-    """By how much of the query each hit has. The engine's order decides among hits that have about as much."""
-    asked = set(terms(query))
-    matched = [asked.intersection(terms(f"{hit.title} {hit.snippet} {hit.url}")) for hit in hits]
-    holders = Counter(term for found in matched for term in found)
-    weights = {term: 0.5 + rarity(number, len(hits)) for term, number in holders.items()}
-
-    def share(found: set[str]) -> float:
-        return sum(weights[term] for term in sorted(found)) / (sum(weights.values()) or 1)
-
-    def score(place: int) -> float:
-        return share(matched[place]) + 0.25 * share(asked.intersection(terms(hits[place].title))) + 1 / (4 + place)
-
-    return [hits[place] for place in sorted(range(len(hits)), key=score, reverse=True)]
