@@ -23,7 +23,7 @@ $(BIN)/pip:
 
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing Lessy into $(VENV). This takes a minute or two, once."
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[pdf,speech]"
 	@touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip

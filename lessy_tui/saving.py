@@ -1,6 +1,7 @@
 """Writes a file whole or not at all."""
 
 import os
+import shutil
 from pathlib import Path
 
 
@@ -9,8 +10,13 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     target = path.resolve()
     unfinished = target.with_name(f".lessy-{os.urandom(4).hex()}.part")
     try:
-        unfinished.touch(target.stat().st_mode if target.exists() else mode)
-        unfinished.write_bytes(data)
+        unfinished.touch(0o600 if target.exists() else mode)
+        with unfinished.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, unfinished)  # The umask may have taken some of its bits.
         unfinished.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

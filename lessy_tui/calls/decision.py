@@ -6,9 +6,18 @@ from typing import Any
 
 from lessy_tui.calls.gate import ReplyGate
 from lessy_tui.calls.reading import read_reply
-from lessy_tui.calls.schemas import ANSWER, ANSWER_WITH_TEXT, chosen_answer, is_exactly, mismatch, parsed
+from lessy_tui.calls.schemas import (
+    ANSWER,
+    ANSWER_WITH_TEXT,
+    RUN_OR_SHOW,
+    RUN_OR_SHOW_SCHEMA,
+    chosen_answer,
+    is_exactly,
+    mismatch,
+    parsed,
+)
 from lessy_tui.calls.thinking import split_thinking
-from lessy_tui.core.ask import Ask, Decision, Reply
+from lessy_tui.core.ask import Ask, Decision, ReadCall, Reply
 from lessy_tui.core.run import Run
 
 SWALLOWED_TOKENS = 15  # The smallest call is about this long.
@@ -40,6 +49,9 @@ class ReplyReader:
         meant = {ask.must_call} if ask.must_call else {call.name for call in decision.calls}
         offered = [spec for spec in self._run.specs if spec.name in meant] or [*self._run.specs, ANSWER_WITH_TEXT]
         return replace(again, purpose="retry", choices=tuple(offered))
+
+    def question_about(self, unclear: list[ReadCall]) -> tuple[str, dict[str, Any]]:
+        return RUN_OR_SHOW.format(tools=", ".join(dict.fromkeys(call.name for call in unclear))), RUN_OR_SHOW_SCHEMA
 
     def decide(self, ask: Ask, reply: Reply) -> Decision:
         if reply.problem:
@@ -74,11 +86,20 @@ class ReplyReader:
         if ask.choices and (text := chosen_answer(reply.content)) is not None:
             return Decision("answer" if text.strip() else "ready", text, reply.thinking)
         recover = run.module.recover_calls or bool(ask.choices)
-        reading = read_reply(reply.content, reply.calls, list(run.specs), recover=recover)
+        request = "" if ask.choices else run.request  # Under a schema, JSON is what Lessy asked for.
+        reading = read_reply(
+            reply.content,
+            reply.calls,
+            run.specs,
+            recover=recover,
+            request=request,
+            native_thinking=reply.thinking,
+        )
         kind = "unusable" if reading.kind == "retry" else reading.kind
         decision = Decision(kind, reading.text, reply.thinking + reading.thinking, reading.calls, reading.reason)
         decision.cut_off = bool(reply.end and reply.end.reason == "length")
         if kind == "answer":
+            decision.unclear = reading.unclear if ask.purpose == "reply" else []
             decision.text = self._without_label(decision.text)
         elif ask.choices and len(decision.calls) == 1:
             (call,) = decision.calls

@@ -88,6 +88,7 @@ class Decision:
     calls: list[ReadCall] = field(default_factory=list)
     reason: str = ""
     cut_off: bool = False
+    unclear: list[ReadCall] = field(default_factory=list)  # Calls in an answer that may have been meant to run.
     data: Any = None  # The reply to an Ask with a schema, checked against it.
 
 
@@ -116,6 +117,9 @@ class Reader(Protocol):
     def gate(self) -> ProseGate: ...
 
     def decide(self, ask: Ask, reply: Reply) -> Decision: ...
+
+    def question_about(self, unclear: list[ReadCall]) -> tuple[str, dict[str, Any]]:
+        """A side question and its schema. The reply `{"call": "run"}` says that the calls are meant."""
 
     def choose(self, ask: Ask) -> Ask:
         """`ask` as a choice between the tools and answering."""

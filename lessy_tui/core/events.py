@@ -249,8 +249,9 @@ class Step(Event, tag="step"):
     index: int
     total: int
     module: str
-    status: Literal["started", "done", "failed"]
+    status: Literal["started", "done", "failed", "skipped"]
     input: str = ""
+    next: int | None = None  # The step to go on with, where that is not the usual one. `total` ends the pipeline.
 
 
 AnyEvent = (

@@ -138,7 +138,8 @@ class History:
                 case [ev.Step(index=0, status="started") as step] if step.module == user.module:
                     self.pipeline_files[step.pipeline] = user.attachments
         if user.kind != "continue" and not user.part:  # Those two hold words that a model wrote.
-            texts = (user.text, user.input, *(file.text for file in user.attachments))
+            typed = user.text if user.kind == "typed" else ""  # So may a query, from an earlier step's answer.
+            texts = (typed, user.input, *(file.text for file in user.attachments))
             self._unscanned += [(text, "") for text in texts]
 
     def _add_call(self, turn: Turn, call: ev.ToolCall) -> None:

@@ -33,7 +33,10 @@ class Loop:
             for feature in features:
                 await feature.before_turn(run)
             await self.call(*[call for feature in features for call in await feature.gather(run)], by="module")
-            return await self._answer(await self._lead(strategies))
+            answer = await self._answer(await self._lead(strategies))
+            for feature in features:
+                await feature.after_answer(run, answer)
+            return answer
         finally:
             for feature in features:
                 await asyncio.shield(feature.after_turn(run))
@@ -46,8 +49,11 @@ class Loop:
 
     # What a strategy works with
 
-    async def steps(self, ask: Ask | None = None) -> Decision:
-        """Let the model lead until it answers. Only with `ask.stop_at_prose` can the outcome be `ready`."""
+    async def steps(self, ask: Ask | None = None, after_calls: Callable[[], Awaitable[bool]] | None = None) -> Decision:
+        """Let the model lead until it answers.
+
+        The outcome is `ready` only with `ask.stop_at_prose`, or if `after_calls` says not to go on.
+        """
         run, ask = self.run, ask or Ask()
         shaped = run.module.output is not None
         while len(run.turn.rounds) < run.module.max_steps:
@@ -72,6 +78,8 @@ class Loop:
             if not calls:
                 break
             await self.tools.run_calls(calls)
+            if after_calls and not await after_calls():
+                return Decision("ready")
         return await self.final()
 
     async def choose(self, ask: Ask) -> Decision:
@@ -106,7 +114,7 @@ class Loop:
         retries = self.run.module.max_retries if retries is None else retries
         while True:
             reply = await self._generate(ask)
-            decision = self.reader.decide(ask, reply)
+            decision = await self._settled(self.reader.decide(ask, reply))
             if decision.kind != "unusable":
                 self._record(ask, reply, decision)
                 return decision
@@ -116,6 +124,12 @@ class Loop:
             if ask.attempt >= retries and reply.broken_off != "thinking":
                 return decision
             ask = self.reader.retry(ask, reply, decision)
+
+    async def _settled(self, decision: Decision) -> Decision:
+        """Where an answer holds calls that may be meant, the model says whether they are."""
+        if decision.unclear and await self.decide(*self.reader.question_about(decision.unclear)) == {"call": "run"}:
+            return Decision("calls", thinking=decision.thinking, calls=decision.unclear)
+        return decision
 
     def _record(self, ask: Ask, reply: Reply, decision: Decision) -> None:
         if decision.kind == "calls":

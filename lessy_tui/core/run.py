@@ -90,6 +90,9 @@ class Hooks:
     async def check_answer(self, run: "Run", answer: ev.Answer) -> None:
         """May add marks and notes to `answer` before it is stored."""
 
+    async def after_answer(self, run: "Run", answer: ev.Answer) -> None:
+        """The answer is stored. Stopping the turn stops this too."""
+
     async def after_turn(self, run: "Run") -> None:
         """Called however the turn ended."""
 
@@ -110,7 +113,7 @@ class Run:
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     already_written: frozenset[str] = frozenset()  # Tools that wrote outside in the branch that this one replaces.
     steps_waived: bool = False  # The message needs none of the module's `steps`.
-    _refused: set[Approval] = field(default_factory=set)
+    refused: set[Approval] = field(default_factory=set)
 
     def store(self, event: E) -> E:
         user = self.turn.user
@@ -119,9 +122,9 @@ class Run:
 
     async def approve(self, approval: Approval) -> bool:
         """A no holds for the rest of the turn."""
-        if approval not in self._refused and await self.approvals.check(approval, self.store, self.secret):
+        if approval not in self.refused and await self.approvals.check(approval, self.store, self.secret):
             return True
-        self._refused.add(approval)
+        self.refused.add(approval)
         return False
 
     @property

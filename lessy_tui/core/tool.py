@@ -1,7 +1,7 @@
 """What a tool declares, what it is given, and what it returns."""
 
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import Any, Literal
@@ -39,6 +39,10 @@ class Approval:
     asked_once: bool = False  # Any yes holds until Lessy exits.
     refusal: str = ""  # What the user reads after a no.
     brief: str = ""  # What the model reads after a no.
+    implied_by: tuple[str, ...] = ()  # Other kinds whose `--allow` says yes to this too.
+
+    def allowed_by(self, kinds: Collection[str]) -> bool:
+        return any(kind in kinds for kind in (self.kind, *self.implied_by))
 
 
 AskUser = Callable[[Approval], Awaitable[Choice]]
@@ -94,6 +98,8 @@ class ToolOutput:
     cut: Callable[[Callable[[str], bool]], str] | None = None  # The tool's own cut, given a test of what fits.
     notice: str = ""  # A line for the chat.
     secret: bool = False  # The user must not see it.
+    public: bool = False  # It gives no secret away, whatever the model knows.
+    outside_text: bool | None = None  # Where this result differs from what the tool's effects declare.
     reference: str = ""  # Which of the module's `sources` this is.
     echo: bool = False  # It may hand the model's own words back.
 

@@ -116,7 +116,8 @@ class ToolRunner:
             output = await tool.run(context, call.arguments)
             for feature in run.hooks:
                 await feature.after_tool(run, tool, call, output)
-            return _Finished(call, output, time.monotonic() - began, Effect.OUTSIDE_TEXT in tool.effects)
+            untrusted = Effect.OUTSIDE_TEXT in tool.effects if output.outside_text is None else output.outside_text
+            return _Finished(call, output, time.monotonic() - began, untrusted)
         except Exception as error:  # Whatever a tool does, the turn goes on.
             failure = str(error) if isinstance(error, LessyError) else f"{type(error).__name__}: {error}"
             brief = error.brief if isinstance(error, ToolError) else ""
@@ -179,7 +180,7 @@ class ToolRunner:
             sources=self._sources(output),
             state=output.state,
             untrusted=finished.untrusted,
-            secret=output.secret or (run.secret and not finished.untrusted),
+            secret=output.secret or (run.secret and not finished.untrusted and not output.public),
             reference=output.reference,
             echo=output.echo,
         )

@@ -1,7 +1,7 @@
 """Finds, in whole pages, the few paragraphs that best answer a question."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lessy_tui.retrieval import ranker
@@ -41,18 +41,15 @@ def paragraphs(text: str, page: int = 0) -> list[Paragraph]:
     return found
 
 
-async def best_paragraphs(
-    config: Config, question: str, pages: Sequence[tuple[str, str]], known: Collection[str] = ()
-) -> list[Paragraph]:
-    """Those of all `pages`, each a title and a text, best first. What stands in a text of `known` is left out."""
+async def best_paragraphs(config: Config, question: str, pages: Sequence[tuple[str, str]]) -> list[Paragraph]:
+    """Those of all `pages`, each a title and a text, best first."""
 
     def split() -> list[Paragraph]:
         distinct: dict[str, Paragraph] = {}
         for number, (title, text) in enumerate(pages):
             for paragraph in paragraphs(text, number):
                 own = paragraph.text.removeprefix(f"{title}\n")
-                if not any(own in shown for shown in known):
-                    distinct.setdefault(own, Paragraph(number, paragraph.start, own))
+                distinct.setdefault(own, Paragraph(number, paragraph.start, own))
         return list(distinct.values())
 
     found = await asyncio.to_thread(split)

@@ -150,4 +150,4 @@ async def roll_dice(
         for _ in range(times):
             roll = _Roll(tokens, rng)
             lines.append(f"{one_line(expression)}: {' '.join(roll.shown)} = {roll.total}")
-    return ToolOutput("\n".join(lines), state=state)
+    return ToolOutput("\n".join(lines), state=state, public=True)

@@ -1,6 +1,7 @@
 """The research strategy. The model leads; if it is about to answer from memory, Lessy looks the question up."""
 
 import asyncio
+from typing import Any
 
 from lessy_tui.core.ask import Ask, Decision
 from lessy_tui.core.loop import Loop
@@ -8,15 +9,13 @@ from lessy_tui.core.run import Run
 from lessy_tui.core.tool import Effect, Tool
 from lessy_tui.features.research.triage import Triage, first_query, schema_of, triage
 from lessy_tui.links import find_urls, without_urls
+from lessy_tui.retrieval.evidence import how_many
 
 NEXT_SEARCH = (
     'My question was: "{}"\n'
     '(Do not answer yet. As JSON, give in "search" the one name or thing that must be looked up next to answer it.)'
 )
-ANSWER = (
-    "Now answer from the passages above, citing them like [1]. If they do not give the answer, say that you found "
-    "nothing. Use the language of my question, which was:\n{}"
-)
+ANSWER = "Now answer my question from the passages above, in its language, citing them like [1]:\n{}"
 NOTHING_READ = "Nothing could be read for this. Say so, and answer only what you are sure of."
 ABOVE = "the one above"
 LONGEST_REPEATED = 400  # Characters of a request that are said again after the evidence.
@@ -121,7 +120,7 @@ class Research:
             return True
         if not (query := await first_query(self.loop, tool)):
             return False
-        (result,) = await self.loop.call((tool, {"query": query}))
+        (result,) = await self.loop.call((tool, _arguments(tool, query, how_many(self.run.model.window))))
         if result.ok:
             await self._search_again(tool)
         return True
@@ -133,7 +132,7 @@ class Research:
             query = reply["search"].strip() if reply else ""
             if not query or any(each.call.arguments.get("query") == query for each in self.run.turn.exchanges):
                 return
-            await self.loop.call((tool, {"query": query}))
+            await self.loop.call((tool, _arguments(tool, query, how_many(self.run.model.window) - 1)))
 
     @property
     def _question(self) -> str:
@@ -148,6 +147,10 @@ class Research:
         if run.required_tool or not self._needs_leading:  # A capable model may want to read on.
             return await self.loop.steps(Ask(closing=closing))
         return await self.loop.final(closing)
+
+
+def _arguments(tool: Tool, query: str, passages: int) -> dict[str, Any]:
+    return {"query": query, "max_results": passages} if _takes(tool, "max_results") else {"query": query}
 
 
 def _has_read(run: Run) -> bool:

@@ -1,6 +1,6 @@
 """The `web_search` tool."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from lessy_tui.core.define import tool
 from lessy_tui.core.tool import Approval, Effect, ToolContext, ToolError, ToolOutput

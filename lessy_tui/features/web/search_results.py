@@ -16,7 +16,7 @@ from lessy_tui.text import one_line, printable, well_formed
 
 MAX_WORDS, MAX_CHARACTERS = 48, 320
 MAX_RESULTS = 10
-PAGES_READ = 6
+PAGES_READ = 8
 READING_SECONDS = 6.0  # A slow site then counts by its snippet.
 _LISTED = 2
 _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|span|mark|br|p)\b[^<>]{0,100}>")
@@ -40,14 +40,16 @@ async def results_output(ctx: ToolContext, found: Found, query: str, wanted: int
     texts = await asyncio.gather(*(_text_of(ctx, hit, query) for hit in hits[:PAGES_READ]))
     texts += [hit.snippet for hit in hits[PAGES_READ:]]
     pages = [(hit.title, text) for hit, text in zip(hits, texts, strict=True)]
-    best = await evidence.best_paragraphs(ctx.config, query, pages, _shown_this_turn(ctx))
+    best = await evidence.best_paragraphs(ctx.config, query, pages)
     shown = best[: min(evidence.how_many(ctx.config.num_ctx), wanted or MAX_RESULTS)]
-    passages = [Passage(Source(hits[each.page].title, hits[each.page].url), each.text) for each in shown]
+    known = _shown_this_turn(ctx)
+    new = [each for each in shown if not any(each.text in text for text in known)]
+    passages = [Passage(Source(hits[each.page].title, hits[each.page].url), each.text) for each in new]
 
     quoted = {each.page for each in shown}
     others = [hits[page] for page in dict.fromkeys(each.page for each in best) if page not in quoted]
     others += [hit for hit, text in zip(hits, texts, strict=True) if not text]
-    if others := others[: wanted - len(quoted) if wanted else _LISTED]:
+    if others := others[: wanted - len(shown) if wanted else _LISTED]:
         lines += ["Other pages:", *(f"- {hit.title} <{hit.url}>" for hit in others)]
     # The query is not repeated: an address in a result counts as one that a source gave.
     if not lines and not passages:
