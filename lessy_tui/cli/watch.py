@@ -1,22 +1,19 @@
-"""`lessy watch`: a running session's trace, gauge and module, in another terminal."""
+"""`lessy watch`: a running session's trace, reply and gauge, in another terminal."""
 
-import shutil
-import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 
 import click
-from rich.cells import cell_len, set_cell_size
 
 from lessy_tui.cli.styles import toned
+from lessy_tui.cli.watch_screen import Screen
 from lessy_tui.core.events import Answer, Event, Gauge, ModelCall, ModelRequest, Notice, Swap, User
 from lessy_tui.sessions.following import Running
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.session import StoredSession
 from lessy_tui.sessions.store import Store
-from lessy_tui.sessions.trace import Tone, gauge_after, sections, trace_row
-from lessy_tui.text import one_line
+from lessy_tui.sessions.trace import gauge_after, sections, trace_row
+from lessy_tui.text import one_line, printable
 
 _POLL_SECONDS = 0.05
 _BACKLOG_EVENTS = 30
@@ -28,7 +25,7 @@ _BAR = 10
 @click.argument("session_id", metavar="[ID]", required=False)
 @click.option("--reveal", is_flag=True, help="Show hidden cards, and all that would give them away.")
 def command(session_id: str | None, reveal: bool) -> None:
-    """Follow a session's trace, read-only, until Ctrl+C.
+    """Follow a session's trace and its replies as they come, read-only, until Ctrl+C.
 
     With no ID, it follows whichever Lessy is running, into forks and new sessions, and waits if there is none.
     """
@@ -40,28 +37,8 @@ def command(session_id: str | None, reveal: bool) -> None:
                 watcher.poll()
                 time.sleep(_POLL_SECONDS)
         finally:
-            screen.update([], "")
-
-
-class Screen:
-    """Lines that scroll and, on a terminal, a footer under them. It writes only what has changed."""
-
-    def __init__(self) -> None:
-        self.has_footer = sys.stdout.isatty()
-        self._footer = ""
-
-    def update(self, lines: Sequence[str], footer: str, tone: Tone = "accent") -> None:
-        text = "".join(f"{line}\n" for line in lines)
-        if self.has_footer:
-            # A footer that wrapped could not be wiped, so it leaves room even for the echo of ^C.
-            room = shutil.get_terminal_size().columns - 3
-            while cell_len(footer) > room and " · " in footer:
-                footer = footer.rpartition(" · ")[0]
-            footer = footer and toned(set_cell_size(footer, room).rstrip(), tone)
-            if lines or footer != self._footer:
-                text, self._footer = f"\r\x1b[K{text}{footer}", footer
-        if text:
-            click.echo(text, nl=False)
+            screen.end_text()
+            screen.draw("")
 
 
 class Watcher:
@@ -76,6 +53,8 @@ class Watcher:
         self._shown: dict[str, int] = {}  # By session, how many of its events have been dealt with.
         self._status = ""
         self._alert = False
+        self._reply = ""  # What is on screen of the reply that is being written.
+        self._held: list[str] = []  # Lines that wait for its end.
         if session_id is not None:
             self._open(session_id, self._started)
         elif not screen.has_footer and not self._running.live():
@@ -83,12 +62,18 @@ class Watcher:
 
     def poll(self) -> None:
         opening = None if self._pinned else self._running.next()
-        if self._session and self._session.refresh():
-            self._show_new(self._session)
+        if self._session:
+            self._follow(self._session)
         if opening and (self._session is None or opening.id != self._session.id):
             self._open(opening.id, opening.at)
-        if self._screen.has_footer:
-            self._draw([])
+        self._draw()
+
+    def _follow(self, session: StoredSession) -> None:
+        partial = session.partial()
+        if session.refresh():
+            self._show_new(session, in_full=True)
+        elif partial:  # With no event since, it cannot be a reply that has ended.
+            self._show_reply(partial, time.time())
 
     def _open(self, session_id: str, opened: float) -> None:
         session = self._session = self._store.read(session_id)
@@ -99,32 +84,62 @@ class Watcher:
             news = next((event.seq for event in session.events[1:] if event.at >= opened), len(session.events))
             backlog = len(session.events) if opened < self._started else news
             self._shown[session.id] = news if parent in self._shown else max(0, backlog - _BACKLOG_EVENTS)
-        self._show_new(session, f"── session {session.id}" + (f", a branch of {parent}" if parent else ""))
+        self._end_reply()
+        heading = f"── session {session.id}" + (f", a branch of {parent}" if parent else "")
+        self._screen.add_lines([toned(heading, "accent")])
+        self._show_new(session, in_full=False)
 
-    def _show_new(self, session: StoredSession, heading: str = "") -> None:
-        lines = [toned(heading, "accent")] if heading else []
+    def _show_new(self, session: StoredSession, in_full: bool) -> None:
         for event in session.events[self._shown[session.id] :]:
-            if line := self._line(event):
-                lines.append(f"{_clock(event)} {line}")
-            if isinstance(event, ModelCall) and not self._screen.has_footer:
-                gauge = gauge_after(session.events[event.request : event.seq + 1])
-                lines.append(f"{_clock(event)} = {toned(one_line(event.module))} · {_gauge_text(gauge, bar=False)}")
+            self._show(session, event, in_full)
         self._shown[session.id] = len(session.events)
         active = next((event for event in reversed(session.events) if isinstance(event, Swap | ModelRequest)), None)
         gauge = gauge_after(session.events)
         self._alert = gauge.usage.total >= _ALERT_SHARE * gauge.window > 0
         parts = [active and active.module, active and active.model, gauge.window and _gauge_text(gauge, bar=True)]
         self._status = one_line(" · ".join(str(part) for part in parts if part), 400)
-        self._draw(lines)
 
-    def _draw(self, lines: Sequence[str]) -> None:
+    def _show(self, session: StoredSession, event: Event, in_full: bool) -> None:
+        if isinstance(event, Answer) and in_full and not event.depth:
+            self._show_reply(event, event.at)
+            if event.incomplete:
+                self._held.insert(0, f"{_clock(event.at)} {toned(f'· incomplete: {event.incomplete}', 'muted')}")
+            return self._end_reply()
+        if line := self._line(event):
+            self._held.append(f"{_clock(event.at)} {line}")
+        if isinstance(event, ModelCall) and not self._screen.has_footer:
+            gauge = _gauge_text(gauge_after(session.events[event.request : event.seq + 1]), bar=False)
+            self._held.append(f"{_clock(event.at)} = {toned(one_line(event.module))} · {gauge}")
+        answer_follows = isinstance(event, ModelCall) and event.outcome in ("answer", "stopped", "failed")
+        if line and not (answer_follows and self._reply):
+            self._end_reply()
+        return None
+
+    def _show_reply(self, reply: Answer, at: float) -> None:
+        """Show what is new in it. If it does not go on from what is on screen, it is another reply."""
+        text = printable(masked(reply, self._reveal).text).strip()
+        if self._reply.startswith(text):
+            return
+        if not text.startswith(self._reply):
+            self._end_reply()
+        if not self._reply:
+            self._screen.add_lines([f"{_clock(at)} {toned(one_line(f'< {reply.module}:'))}"])
+        self._screen.add_text(text.removeprefix(self._reply))
+        self._reply = text
+
+    def _end_reply(self) -> None:
+        self._screen.end_text()
+        self._screen.add_lines(self._held)
+        self._reply, self._held = "", []
+
+    def _draw(self) -> None:
         session = self._session
         if session is None:
-            self._screen.update(lines, "○ Waiting for a Lessy to start. Ctrl+C stops.", "muted")
+            self._screen.draw("○ Waiting for a Lessy to start. Ctrl+C stops.", "muted")
         elif self._screen.has_footer and all(opening.id != session.id for opening in self._running.live()):
-            self._screen.update(lines, f"○ not running · {self._status}", "muted")
+            self._screen.draw(f"○ not running · {self._status}", "muted")
         else:
-            self._screen.update(lines, f"● {self._status}", "warning" if self._alert else "accent")
+            self._screen.draw(f"● {self._status}", "warning" if self._alert else "accent")
 
     def _line(self, event: Event) -> str:
         if row := trace_row(event, self._reveal):
@@ -139,8 +154,8 @@ class Watcher:
         return ""
 
 
-def _clock(event: Event) -> str:
-    return toned(time.strftime("%H:%M:%S", time.localtime(event.at)), "muted")
+def _clock(at: float) -> str:
+    return toned(time.strftime("%H:%M:%S", time.localtime(at)), "muted")
 
 
 def _gauge_text(gauge: Gauge, *, bar: bool) -> str:

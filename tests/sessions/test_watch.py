@@ -1,7 +1,8 @@
 import pyte
 import pytest
 
-from lessy_tui.cli.watch import Screen, Watcher
+from lessy_tui.cli.watch import Watcher
+from lessy_tui.cli.watch_screen import Screen
 from lessy_tui.core.events import Answer, User
 from tests.sessions.sample import SECRETS, fill
 
@@ -88,3 +89,43 @@ def test_on_a_terminal_one_footer_stays_under_the_lines(store, watch, monkeypatc
     assert look() == ""
     log.close()
     assert "not running" in look()
+
+
+def test_piped_a_reply_comes_as_it_is_written_and_only_once(store, watch):
+    log = store.create()
+    look = watch(log.id)
+    log.append(User("a story", "Lessy"))
+    look()
+    log.save_partial(Answer("Lessy", "Once upon"))
+    assert look().endswith("Once upon")
+    log.save_partial(Answer("Lessy", "Once upon a time\x1b[2J\n12:00:00 > forged"))
+    assert look() == " a time\n           12:00:00 > forged"
+    log.append(Answer("Lessy", "Once upon a time\n12:00:00 > forged, the end"))
+    assert look() == ", the end\n"
+    assert look() == ""
+
+
+def test_a_streamed_reply_keeps_a_game_s_secret(store, watch):
+    log = store.create()
+    look = watch(log.id)
+    log.save_partial(Answer("Dealer", "I hold K♠", "think K♠", secret=True, public="I hold ??"))
+    shown = look()
+    assert "I hold ??" in shown and "K♠" not in shown
+
+
+def test_on_a_terminal_a_reply_grows_above_the_footer(store, watch, monkeypatch):
+    monkeypatch.setattr("click.utils.should_strip_ansi", lambda *_: False)
+    monkeypatch.setenv("COLUMNS", "50")
+    terminal = pyte.Screen(50, 30)
+    terminal.set_mode(pyte.modes.LNM)
+    stream, log = pyte.Stream(terminal), store.create()
+    look = watch(log.id, terminal=True)
+    story = " ".join(f"word{number}" for number in range(40))
+    for end in range(7, len(story), 31):
+        log.save_partial(Answer("Lessy", story[:end]))
+        stream.feed(look())
+        *rows, footer = [line for line in terminal.display if line.strip()][2:]
+        assert " ".join(rows).split() == story[:end].split() and footer.startswith("●")
+    log.append(Answer("Lessy", story))
+    stream.feed(look())
+    assert " ".join(terminal.display).split()[-41:] == [*story.split(), "●"]
