@@ -16,6 +16,7 @@ from lessy_tui.text import printable
 COMMANDS = {
     "run": "Send one message, or run a pipeline, with no screen.",
     "watch": "Follow a running session from another terminal.",
+    "serve": "Offer the modules to other programs, over OpenAI's chat API.",
     "sessions": "List, search, show, export and delete sessions.",
     "modules": "List, check, create and trust modules.",
     "library": "Add, search and remove books.",
@@ -45,6 +46,19 @@ def _as_message() -> Iterator[None]:
         raise
     except (LessyError, OSError) as error:
         raise click.ClickException(printable(in_words(error))) from error
+    except ImportError as error:
+        if feature := _deleted_feature(error):
+            folder = f"lessy_tui/features/{feature}"
+            raise click.ClickException(f"This needs the {feature} feature, and {folder} is not installed.") from error
+        raise
+
+
+def _deleted_feature(error: ImportError) -> str:
+    match (error.name or "").split("."):
+        case ["lessy_tui", "features", feature, *_]:
+            file = os.path.join(os.path.dirname(os.path.dirname(__file__)), "features", feature, "feature.py")
+            return "" if os.path.exists(file) else feature
+    return ""
 
 
 class LazyGroup(click.Group):

@@ -1,0 +1,1 @@
+"""`lessy serve`: OpenAI's chat API, with each module and pipeline as a model."""
