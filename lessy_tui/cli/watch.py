@@ -105,13 +105,13 @@ class Watcher:
             if event.incomplete:
                 self._held.insert(0, f"{_clock(event.at)} {toned(f'· incomplete: {event.incomplete}', 'muted')}")
             return self._end_reply()
-        if line := self._line(event):
-            self._held.append(f"{_clock(event.at)} {line}")
+        lines = [line] if (line := self._line(event)) else []
         if isinstance(event, ModelCall) and not self._screen.has_footer:
             gauge = _gauge_text(gauge_after(session.events[event.request : event.seq + 1]), bar=False)
-            self._held.append(f"{_clock(event.at)} = {toned(one_line(event.module))} · {gauge}")
+            lines.append(f"= {toned(one_line(event.module))} · {gauge}")
+        self._held += [f"{_clock(event.at)} {line}" for line in lines]
         answer_follows = isinstance(event, ModelCall) and event.outcome in ("answer", "stopped", "failed")
-        if line and not (answer_follows and self._reply):
+        if lines and not (answer_follows and self._reply):
             self._end_reply()
         return None
 
