@@ -85,7 +85,9 @@
         blocks(item, nested: true)
       })
     }
-    if node.start == none { list(..items) } else { enum(start: node.start, ..items) }
+    if node.numbers == none { list(..items) } else {
+      enum(..node.numbers.zip(items).map(((number, item)) => enum.item(number, item)))
+    }
   }
 }
 

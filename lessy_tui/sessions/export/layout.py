@@ -47,9 +47,9 @@ def _blocks(parent: SyntaxTreeNode, depth: int) -> list[Node]:
             case "blockquote" if depth < _MAX_NESTING:
                 nodes.append({"type": "quote", "blocks": _blocks(node, depth + 1)})
             case "bullet_list" | "ordered_list" if depth < _MAX_NESTING:
-                start = int(node.attrs.get("start", 1)) if node.type == "ordered_list" else None
+                numbers = [int(item.info) for item in node.children] if node.type == "ordered_list" else None
                 items = [_blocks(item, depth + 1) for item in node.children]
-                nodes.append({"type": "list", "start": start, "items": items})
+                nodes.append({"type": "list", "numbers": numbers, "items": items})
             case _:
                 nodes += _blocks(node, depth + 1)
     return nodes

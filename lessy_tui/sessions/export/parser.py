@@ -10,7 +10,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from lessy_tui.table_rows import fit_row
+from lessy_tui.markup.rules import keep_characters
+from lessy_tui.markup.table_rows import fit_row
 from lessy_tui.text import printable
 
 LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)  # The only way to break a line in a table.
@@ -21,8 +22,9 @@ _SCHEMES = ("http://", "https://", "mailto:")
 def markdown_parser() -> MarkdownIt:
     # Single line breaks are kept, since models write stat blocks and verse with them.
     # A line such as `[1]: Smith` stays too, where Markdown would take it for a link's definition and drop it.
-    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference").use(keep_characters)
     parser.core.ruler.after("block", "whole_rows", _keep_whole_rows)
+    parser.core.ruler.after("block", "numbers", _keep_numbers)
     parser.inline.ruler.push("line_break", _read_line_break)
     parser.core.ruler.push("defuse", _defuse)
     return parser
@@ -48,6 +50,18 @@ def _keep_whole_rows(state: StateCore) -> None:
             for cell, text in zip(cells, fit_row(lines[cells[0].map[0]].lstrip("> \t"), len(cells)), strict=True):
                 cell.content = text
             cells = []
+
+
+def _keep_numbers(state: StateCore) -> None:
+    """Markdown would count on from a list's first number, and so turn the years 1914 and 1939 into 1914 and 1915."""
+    expected: dict[int, int] = {}  # By the level of the items.
+    for token in state.tokens:
+        if token.type == "ordered_list_open":
+            expected[token.level + 1] = int(token.attrs.get("start", 1))
+        elif token.type == "list_item_open" and token.info:
+            if int(token.info) != expected[token.level]:
+                token.attrs["value"] = int(token.info)
+            expected[token.level] = int(token.info) + 1
 
 
 def _defuse(state: StateCore) -> None:

@@ -10,10 +10,11 @@ from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
+from lessy_tui.sentences import SENTENCE_END
 from lessy_tui.text import printable
 from lessy_tui.ui.transcript.blocks import Block, Code, Gap, Margin, Prose, Rule
 from lessy_tui.ui.transcript.highlight import inside_string_or_comment
-from lessy_tui.ui.transcript.inline import closed, open_marks
+from lessy_tui.ui.transcript.inline import closed, is_open_formula, open_marks
 from lessy_tui.ui.transcript.lines import Roles, Span, Spans
 from lessy_tui.ui.transcript.tables import Columns, TableRow
 
@@ -29,7 +30,6 @@ _HEADING = re.compile(r" {0,3}(#{1,6})(?: +|$)")
 _FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,}) *([\w+#.-]*)")
 _DELIMITER = re.compile(r"(?=.*\|)(?=.*-)[-:| ]+$")
 _UNDECIDED = re.compile(r"[-*+_#`~=>|:\s]*$")
-_SENTENCE_END = re.compile(r"[.!?] |[。！？]")
 _HEADINGS: list[Roles] = [("primary", "strong", "underlined"), ("primary", "strong"), ("secondary", "strong")]
 
 
@@ -61,10 +61,14 @@ def _dedent(line: str, columns: int) -> str:
 
 
 def _place_to_cut(line: str) -> int:
-    for found in _SENTENCE_END.finditer(line, LONGEST_PROSE * 3 // 4, LONGEST_PROSE):
+    for found in SENTENCE_END.finditer(line, LONGEST_PROSE * 3 // 4, LONGEST_PROSE):
         if not open_marks(line[: found.end()]):
             return found.end()
     return line.rfind(" ", LONGEST_PROSE // 2, LONGEST_PROSE) + 1 or LONGEST_PROSE
+
+
+def _goes_on(source: str, line: str) -> bool:
+    return len(source) < LONGEST_PROSE // 2 and bool(open_marks(source)) and not is_open_formula(line.strip())
 
 
 class Document:
@@ -122,7 +126,7 @@ class Document:
         if depth < len(self._containers):
             self._after_blank |= not self._containers[depth].indent
             self._containers, self._fresh = self._containers[:depth], 0
-        elif line.strip() and not self._after_blank and self._extend_table(line, unfinished):
+        elif line.strip() and not self._after_blank and self._extend(line, unfinished):
             return
         line = self._open_containers(line.expandtabs(4))
         if line.strip() or self._fresh:
@@ -199,7 +203,7 @@ class Document:
             self._blocks.append(self._prose(title, unfinished, _HEADINGS[min(len(heading[1]), 3) - 1]))
         elif follows and isinstance(last, Prose) and re.fullmatch(r"={3,} *", line):
             self._blocks[-1] = replace(last, roles=last.roles + _HEADINGS[0])
-        elif follows and isinstance(last, Prose) and open_marks(last.source) and len(last.source) < LONGEST_PROSE // 2:
+        elif follows and isinstance(last, Prose) and _goes_on(last.source, line):
             verse = f"{last.source}\n{line.strip()}"  # Emphasis may go on over several lines.
             self._blocks[-1] = replace(last, source=closed(verse) if unfinished else verse)
         else:
@@ -223,6 +227,16 @@ class Document:
             self._blocks.append(Code(last.language, (line,), margin=self._take_margin()))
         else:
             self._blocks[-1] = replace(last, source=(*last.source, line))
+
+    def _extend(self, line: str, unfinished: bool) -> bool:
+        return self._extend_formula(line) or self._extend_table(line, unfinished)
+
+    def _extend_formula(self, line: str) -> bool:
+        last = self._blocks[-1] if self._blocks else None
+        if not (isinstance(last, Prose) and len(last.source) < LONGEST_PROSE and is_open_formula(last.source)):
+            return False
+        self._blocks[-1] = replace(last, source=f"{last.source}\n{line.strip()}")
+        return True
 
     def _extend_table(self, line: str, unfinished: bool) -> bool:
         """Take the line as a row, or as the dashes that make the line before it a header, if it is one."""

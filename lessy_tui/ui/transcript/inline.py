@@ -10,16 +10,16 @@ from lessy_tui.ui.transcript.lines import Roles, Span, Spans
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_MAY_BE_MARKED = re.compile(r"[*_`~\[<&\\]")
+_MAY_BE_MARKED = re.compile(r"[*_`~\[<&\\$]")
 _ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?'\")\]])")
 _OPENERS = {"strong_open": "strong", "em_open": "emphasis", "s_open": "struck", "link_open": "link"}
-_MARKS = re.compile(r"`+|\*+|~~|(?<!\w)_+|_+(?!\w)")
-_CODE = re.compile(r"(`+).+?\1")
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
+
+    from lessy_tui.markup.rules import keep_characters
 
     class AddressesAsWritten(MarkdownIt):
         def normalizeLink(self, url: str) -> str:
@@ -28,7 +28,7 @@ def _parser() -> "MarkdownIt":
         def normalizeLinkText(self, link: str) -> str:
             return link
 
-    return AddressesAsWritten("commonmark", {"html": False}).enable("strikethrough")
+    return AddressesAsWritten("commonmark", {"html": False}).enable("strikethrough").use(keep_characters)
 
 
 def _text(text: str, roles: Roles) -> list[Span]:
@@ -70,14 +70,19 @@ def inline_spans(source: str, roles: Roles = ()) -> Spans:
 
 def open_marks(source: str) -> list[str]:
     """The marks that seem to be opened and not yet closed, outermost first."""
-    source = _CODE.sub("x", source)
-    marks: list[str] = []
-    for found in _MARKS.finditer(source):
-        if marks and marks[-1] == found[0]:
-            marks.pop()
-        elif not (marks and marks[-1][0] == "`") and not source[found.end() : found.end() + 1].isspace():
-            marks.append(found[0])
-    return marks
+    if not _MAY_BE_MARKED.search(source):
+        return []
+    from lessy_tui.markup.emphasis import find_marks
+
+    return find_marks(source).unclosed
+
+
+def is_open_formula(source: str) -> bool:
+    if not source.startswith(("$$", "\\[")):
+        return False
+    from lessy_tui.markup.formulas import opens_formula
+
+    return opens_formula(source)
 
 
 def closed(source: str) -> str:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from lessy_tui.table_rows import fit_row, split_row
+from lessy_tui.markup.table_rows import fit_row, split_row
 from lessy_tui.ui.transcript.blocks import Block
 from lessy_tui.ui.transcript.inline import inline_spans
 from lessy_tui.ui.transcript.lines import Line, Roles, Span, Spans, text_of, width_of, wrap
