@@ -22,7 +22,7 @@ def attachments_in(text: str, cwd: Path) -> list[Attachment]:
     files = _files_named(text, cwd)
     if len(files) > MAX_FILES:
         raise LessyError(f"The message names {len(files)} files, and the limit is {MAX_FILES}.")
-    return [_attach(path, well_formed(name)) for path, name in files.items()]
+    return [attach(path, well_formed(name)) for path, name in files.items()]
 
 
 def not_attached(message: Written, cwd: Path) -> str:
@@ -49,7 +49,7 @@ def _files_named(text: str, cwd: Path) -> dict[Path, str]:
     return files
 
 
-def _attach(path: Path, name: str) -> Attachment:
+def attach(path: Path, name: str) -> Attachment:
     from lessy_tui.documents.file_text import as_text, file_bytes
 
     try:

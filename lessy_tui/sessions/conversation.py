@@ -52,12 +52,14 @@ def whole_answer(events: Sequence[Event], seq: int) -> Answer:
 
 def message_entry(event: Event, reveal: bool = False) -> Entry | None:
     match event:
+        case Event() if event.depth:
+            return None
         case User(kind="typed" | "query"):
             speaker = "You" if event.kind == "typed" else f"Opening message for {event.module}"
             attached = [printable(one_line(f"Attached: {attachment.name}")) for attachment in event.attachments]
             return Entry("user", printable(one_line(speaker)), printable(masked(event, reveal).text), attached)
         case Answer():
-            notes = [*map(printable, footnotes(event))]
+            notes = footnotes(event, passages=True)
             return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).text), notes)
         case ModelCall(preamble=preamble) if preamble.strip():
             return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).preamble))
@@ -93,11 +95,11 @@ def _joined(events: Sequence[Event]) -> list[Event]:
             continue
         if _starts_turn(event):
             earlier = None
-        elif isinstance(event, ModelCall):
+        elif isinstance(event, ModelCall) and event.outcome != "internal":
             written = event.content
         elif isinstance(event, Answer):
             # An answer is stored without the space around it, which is what keeps two parts apart.
-            part = replace(event, text=written) if written.strip() == event.text.strip() else event
+            part = _with_spaces(event, written)
             if earlier:
                 del kept[earlier.seq]
                 event = part = _join(earlier, part)
@@ -106,13 +108,21 @@ def _joined(events: Sequence[Event]) -> list[Event]:
     return list(kept.values())
 
 
+def _with_spaces(answer: Answer, written: str) -> Answer:
+    if not written.strip() or written.strip() != answer.text.strip():
+        return answer
+    before, _, after = written.partition(written.strip())
+    return replace(answer, text=written, public=answer.public and before + answer.public.strip() + after)
+
+
 def _join(first: Answer, rest: Answer) -> Answer:
-    lists = ("sources", "unverified_urls", "unverified_quotes")
+    lists = ("sources", "unverified_urls", "unverified_quotes", "unverified_terms", "notes")
     merged = {name: [*dict.fromkeys(getattr(first, name) + getattr(rest, name))] for name in lists}
     gap = " " if _TWO_WORDS.fullmatch(first.text[-1:] + rest.text[:1]) and first.text.count("`") % 2 == 0 else ""
     public = None if first.public is None and rest.public is None else first.shown + gap + rest.shown
     text, thinking = first.text + gap + rest.text, first.thinking + rest.thinking
-    return replace(rest, text=text, public=public, thinking=thinking, **merged)
+    from_memory = first.from_memory or rest.from_memory
+    return replace(rest, text=text, public=public, thinking=thinking, from_memory=from_memory, **merged)
 
 
 def _starts_turn(event: Event) -> bool:

@@ -11,7 +11,7 @@ from lessy_tui.sessions.calls import Call
 from lessy_tui.sessions.delta import shared_run
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.session import Readable
-from lessy_tui.sessions.trace import Tone, duration, sections, short_digest, trace_row
+from lessy_tui.sessions.trace import Tone, cache_use, duration, sections, short_digest, trace_row
 from lessy_tui.text import counted, one_line
 
 PAGES = ("overview", "prompt", "reply", "tools", "diff", "request")
@@ -69,7 +69,7 @@ class Inspection:
         yield _heading("Events")
         for event in self._call.events:
             if isinstance(event, User):
-                yield Block(f"#{event.seq} > {one_line(masked(event, self._reveal).text)}")
+                yield Block(f"#{event.seq} {'│ ' * event.depth}> {one_line(masked(event, self._reveal).text)}")
             elif isinstance(event, Error):
                 yield Block(f"#{event.seq} ✗ {masked(event, self._reveal).message}", "error")
             elif row := trace_row(event, self._reveal):
@@ -221,6 +221,8 @@ def _tokens(request: ModelRequest, reply: ModelCall | None) -> Iterator[Block]:
     share = f"{total / max(request.window, 1):.0%} of {request.window:,}"
     server = f"; the server counted {reply.prompt_tokens:,}" if reply and reply.prompt_tokens else ""
     yield Block(f"{'total':<13}{total:>8,}  {share}{server}")
+    if reply and (cache := cache_use(reply)):
+        yield Block(f"{'prompt cache':<13}{cache}")
 
 
 def _tool_call(call: ToolCall) -> Iterator[Block]:

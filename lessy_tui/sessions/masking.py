@@ -12,7 +12,7 @@ HIDDEN = "(hidden)"
 _SECRET_FIELDS: dict[type[Event], tuple[str, ...]] = {
     ModelCall: ("content", "thinking", "raw_calls", "reason"),
     ToolCall: ("arguments", "raw", "reason"),
-    ToolResult: ("text", "shown"),
+    ToolResult: ("text", "shown", "sources"),
     Answer: ("thinking",),
     Compaction: ("summary", "notes"),
     ApprovalAsked: ("detail",),
@@ -29,6 +29,9 @@ def masked(event: E, reveal: bool = False) -> E:
         changes["state"] = {}  # It may hold what is yet to be drawn.
     if isinstance(event, Answer):
         changes["text"] = event.shown
+        if event.shown != event.text:  # These were found in the text before it was filtered.
+            changes["unverified_quotes"] = [quote for quote in event.unverified_quotes if quote in event.shown]
+            changes["unverified_terms"] = [term for term in event.unverified_terms if term in event.shown]
     return replace(event, **changes) if changes else event
 
 

@@ -78,7 +78,7 @@ def trace_row(event: Event, reveal: bool = False) -> TraceRow | None:
             return row("↑", event.model, "muted", _PURPOSES.get(event.purpose), size, cuts)
         case ModelCall():
             title, tone = _OUTCOMES[event.outcome]
-            tokens = event.prompt_tokens and f"{event.prompt_tokens:,} in, {event.completion_tokens:,} out"
+            tokens = event.prompt_tokens and f"{_tokens_in(event)}, {event.completion_tokens:,} out"
             return row("↓", title, tone, tokens, duration(event.seconds), masked(event, reveal).reason)
         case ToolCall():
             call = masked(event, reveal)
@@ -108,9 +108,11 @@ def gauge_after(events: Sequence[Event]) -> Gauge:
     """The window as the last call left it, by the server's count where there is one."""
     call = None
     for event in reversed(events):
+        if event.depth:
+            continue
         if isinstance(event, ModelCall):
             call = event
-        elif isinstance(event, ModelRequest) and event.purpose != "summary":
+        elif isinstance(event, ModelRequest) and event.purpose not in ("summary", "decide"):
             usage = replace(event.usage)
             if call is None or call.request != event.seq:
                 return Gauge(usage, event.window)
@@ -133,6 +135,17 @@ def duration(seconds: float) -> str:
 
 def short_digest(digest: str) -> str:
     return digest.removeprefix("sha256:")[:12]
+
+
+def cache_use(call: ModelCall) -> str:
+    """Empty where the server does not say."""
+    if call.cached_tokens is None:
+        return ""
+    return f"{call.cached_tokens:,} cached, {max(0, call.prompt_tokens - call.cached_tokens):,} fresh"
+
+
+def _tokens_in(call: ModelCall) -> str:
+    return cache_use(call) or f"{call.prompt_tokens:,} in"
 
 
 def _arguments(arguments: dict[str, Any]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lessy_tui.core.events import Answer, Delta, ModelCall, Signal, User
+from lessy_tui.core.events import Answer, Delta, Event, ModelCall, Signal, ToolCall, User
+from lessy_tui.extras import require_extra
 from lessy_tui.sessions.conversation import not_streamed
 from lessy_tui.settings.config import SpeechConfig
 
@@ -22,6 +23,7 @@ class Voice:
     def toggle(self) -> bool:
         from lessy_tui.features.speech import Speaker
 
+        require_extra("speech", "miniaudio", "Speech")
         self._speaker = self._speaker or Speaker(self._settings, self._on_problem)
         self._speaker.silence()
         self._on, self._hushed = not self._on, False
@@ -29,12 +31,16 @@ class Voice:
 
     def hear(self, signal: Signal) -> None:
         match signal:
+            case Event() if signal.depth:
+                return
             case User():
                 self._hushed = False
             case Delta():
                 self._streamed.append(signal.text)
                 self._say(signal.text)
-            case ModelCall() if signal.outcome != "answer":
+            case ModelCall() if signal.outcome not in ("answer", "internal"):
+                self._finish()
+            case ToolCall():
                 self._finish()
             case Answer(incomplete=None | "length"):
                 self._say(not_streamed(signal, "".join(self._streamed)))

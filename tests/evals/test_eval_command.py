@@ -179,4 +179,4 @@ def test_a_stored_turn_becomes_a_case(tmp_path, before):
 @pytest.mark.parametrize("text", ["Rule one.\nRule two.", "Use #tags", "- Be brief", "Rule: be brief", "[1]", "No"])
 def test_text_that_is_set_reaches_the_model_as_written(ollama, suite, text):
     lessy("eval", suite(SUM), "--set", f"system_prompt={text}")
-    assert ollama.chats[0]["messages"][0]["content"].endswith(f"\n\n{text}")
+    assert f"\n\n{text}\n\n" in ollama.chats[0]["messages"][0]["content"]

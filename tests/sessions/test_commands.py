@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
-from lessy_tui.core.events import Answer, User
+from lessy_tui.core.events import Answer, ToolCall, User
 from lessy_tui.sessions.events_json import event_json
 from tests.sessions.sample import SECRETS, fill
 from tests.support.scripted import Model, Reply
@@ -112,3 +112,11 @@ def test_replay_keeps_cards_face_down(log, ollama):
     ollama.script(Reply("I have 9♠.", thinking="total 19"))
     shown = lessy("replay", "--model", ollama.model)
     assert ollama.chats and not [secret for secret in SECRETS if secret in shown]
+
+
+def test_the_trace_shows_cached_tokens_and_nests_a_delegated_task(log):
+    log.append(User("An errand", "Scout", depth=1))
+    log.append(ToolCall("Scout", "grep", {}, "", "ok", depth=1))
+    shown = lessy("sessions", "show")
+    assert "251 cached, 19 fresh, 8 out" in shown and "251 in, 20 out" in shown
+    assert "│ → grep" in shown and "An errand" not in shown

@@ -1,12 +1,13 @@
 import json
 import re
+import sys
 from pathlib import Path
 
 import pypdfium2
 import pytest
 from markdown_it import MarkdownIt
 
-from lessy_tui.core.events import Answer, Compaction, ModelCall, Step, User
+from lessy_tui.core.events import Answer, ApprovalAsked, Compaction, ModelCall, Source, State, ToolResult, User
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.export import FORMATS, FileExists, export, render
 from tests.sessions.sample import SECRETS, fill
@@ -61,7 +62,7 @@ def test_json_has_every_event(store):
 def test_a_continued_answer_is_exported_whole(store):
     log = store.create()
     log.append(User("Deal", "Dealer"))
-    first = log.append(Answer("Dealer", "I hold 9♠", incomplete="length"))
+    first = log.append(Answer("Dealer", "I hold 9♠", incomplete="length", public="I hold ??"))
     log.append(User("Continue.", "Dealer", kind="continue"))
     log.append(Answer("Dealer", "[Hidden] and wait."))
     assert render(log, "md", first.seq)[0].decode() == "I hold ??[Hidden] and wait.\n"
@@ -74,7 +75,7 @@ def test_model_text_loads_and_runs_nothing(store):
         assert not re.search(r"<(script|img|iframe|link)|href=\"(?!https)", page)
         assert "&lt;script&gt;alert(1)" in page
         assert "<p>The end.</p>" in page
-    assert '#read("/etc/hosts") $x^2$ @label <label>' in text_of(render(log, "pdf")[0])
+    assert '#read("/etc/hosts") x² @label <label>' in text_of(render(log, "pdf")[0])
 
 
 def test_markdown_leaves_code_and_prose_as_written(store):
@@ -127,8 +128,11 @@ def test_a_file_is_never_replaced_unasked(store, tmp_path):
 
 def test_no_field_of_a_json_export_holds_a_hidden_card(store):
     log = store.create()
-    log.append(Step("table", 0, 2, "Dealer", "started", "I hold 9♠[Hidden]"))
-    log.append(User("Play: I hold 9♠[Hidden]", "Dealer", "query", input="I hold 9♠[Hidden]"))
+    log.append(ToolResult("Dealer", 0, "deck", True, "9♠", sources=[Source("Deck", "deck", 1, "9♠")], secret=True))
+    log.append(State({"deck": ["9♠"]}))
+    log.append(ApprovalAsked("memory", "Remember this?", "9♠", secret=True))
+    marks = {"unverified_terms": ["9♠"], "unverified_quotes": ["9♠[Hidden]"]}
+    log.append(Answer("Dealer", "9♠[Hidden]", secret=True, public="??[Hidden]", **marks))
     log.append(Compaction("Dealer", 2, 2, "The hole card is 9♠.", notes="The hole card is 9♠.", secret=True))
     assert "9♠" not in render(log, "json")[0].decode()
 
@@ -163,3 +167,33 @@ def test_a_message_is_exported_as_typed_and_an_answer_loses_no_words(store, form
     for expected in ("# comment", "__init__(*a, **k)", "a*b*c", "docs/config.md", "Smith2020", "Silence."):
         assert expected in text
     assert "a|b" in text and "union" in text and "surplus" in text
+
+
+@pytest.mark.parametrize("format", ["md", "html", "pdf"])
+def test_an_export_says_what_an_answer_rests_on_and_changes_no_number(store, format):
+    log = store.create()
+    sources = [Source("Ships", "https://example.org/s", 7, "It sank"), Source("Ports", "ports.md", 4)]
+    text = "5*6*7 in __init__.py [7]\n\n1914. One\n1939. Two"
+    log.append(Answer("Lessy", text, sources=sources, unverified_terms=["Ann", "1,500"], notes=["The tests pass."]))
+    log.append(Answer("Lessy", "Lima.", from_memory=True))
+    log.append(Answer("Lessy", "Lima."))
+    text = text_of(render(log, format)[0]).replace("\\", "")
+    expected = ["5*6*7 in __init__.py", "1939", "[4] Ports", "[7] Ships (https://example.org/s): “It sank”"]
+    for part in (*expected, "in no source: Ann; 1,500", "The tests pass.", "nothing was read"):
+        assert part in text
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_delegated_task_is_in_no_export(store, format):
+    log = answered(store, "The report.")
+    log.append(User("An errand", "Scout", depth=1))
+    log.append(Answer("Scout", "An errand done", depth=1))
+    for answer in (None, -1):
+        text = text_of(render(log, format, answer)[0])
+        assert "The report." in text and "errand" not in text
+
+
+def test_without_the_extra_a_pdf_export_says_how_to_install_it(store, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typst", None)
+    with pytest.raises(LessyError, match=r"lessy-tui\[pdf\].* pip install .*typst"):
+        render(answered(store, "text"), "pdf")

@@ -167,7 +167,8 @@ def test_delete_takes_drafts_results_and_failure_records(store):
     ],
 )
 def test_search_treats_the_query_as_text(store, query, found):
-    chat(store.create(), "Dracula in a café, 他是吸血鬼", "100% C++. I hold K♥ and 9♠[Hidden]")
+    log = chat(store.create(), "Dracula in a café, 他是吸血鬼")
+    log.append(Answer("Dealer", "100% C++. I hold K♥ and 9♠[Hidden]", public="100% C++. I hold K♥ and ??[Hidden]"))
     assert bool(store.search(query)) is found
 
 
@@ -182,13 +183,13 @@ def test_search_finds_inherited_messages_and_new_titles(store):
 
 
 def test_titles(store):
-    chat(store.create(), "I have 9♠[Hidden]\x1b[2J here")
+    chat(store.create(), "Why a[hidden]\x1b[2J here")
     log = store.create()
     log.append(Step("research", 0, 2, "Plan", "started", "tides"))
     log.append(User("Split this question: tides", "Plan", kind="query"))
-    pipeline, cards = (summary.title for summary in store.list())
+    pipeline, code = (summary.title for summary in store.list())
     assert pipeline == "research: tides"
-    assert cards.startswith("I have") and "9♠" not in cards and "\x1b" not in cards
+    assert code == "Why a[hidden] here"
 
 
 def test_prompt_history_has_only_what_was_typed(store):

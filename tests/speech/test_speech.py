@@ -7,16 +7,20 @@ import wave
 import miniaudio
 import pytest
 
+from lessy_tui.core import events as ev
+from lessy_tui.errors import LessyError
 from lessy_tui.features.speech import Speaker, player, speaker
 from lessy_tui.features.speech.sentences import Sentences
 from lessy_tui.settings.config import SpeechConfig
+from lessy_tui.ui.voice import Voice
 
 REPLY = """## The **deal**
-Dr. Lee holds K♥ and 9♠[Hidden] now. Pi is 3.14, see [the page](https://a.test/x) or https://b.test/y
+Dr. Lee holds K♥ and ??[Hidden] now. Pi is 3.14, see [the page](https://a.test/x) or https://b.test/y
 ```python
 print("One. Two.")
 ```
 1. Use `read_file`!
+So 5*6 is $5 \\times 6$ [1, 2].
 | a | b |
 |---|---|
 Last"""
@@ -25,6 +29,7 @@ SPOKEN = [
     "Dr. Lee holds king of hearts and a face-down card now.",
     "Pi is 3.14, see the page or",
     "Use read file!",
+    "So 5 × 6 is 5 × 6.",
     "a, b",
     "Last",
 ]
@@ -82,3 +87,21 @@ async def test_a_problem_is_said_once(site, dead_url, monkeypatch, cause):
         await voice._worker
     await voice.close()
     assert len(problems) == 1 and cause in problems[0]
+
+
+def test_an_answer_is_spoken_once_and_a_delegated_one_never(monkeypatch):
+    said = []
+    monkeypatch.setattr(Speaker, "feed", lambda self, text: said.append(text))
+    voice = Voice(SpeechConfig(), print)
+    voice.toggle()
+    voice.hear(ev.Answer("Scout", "For the module only.", depth=1))
+    voice.hear(ev.Delta("Lessy", "Lima."))
+    voice.hear(ev.ModelCall("Lessy", 0, "internal"))
+    voice.hear(ev.Answer("Lessy", "Lima."))
+    assert said == ["Lima."]
+
+
+def test_without_the_extra_speech_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "miniaudio", None)
+    with pytest.raises(LessyError, match=r"lessy-tui\[speech\].* pip install .*miniaudio"):
+        Voice(SpeechConfig(), print).toggle()

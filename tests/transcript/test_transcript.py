@@ -5,6 +5,7 @@ from textual.app import App
 from textual.events import MouseMove
 
 from lessy_tui.core import events as ev
+from lessy_tui.ui.source_screen import screen_for
 from lessy_tui.ui.transcript import Transcript, entries, view
 
 PASSAGE = ev.Source("Dracula, chapter 2", "library:books/7")
@@ -92,7 +93,9 @@ async def test_every_kind_of_event_shows():
 
 
 async def test_hidden_cards_are_not_shown_copied_or_found():
-    answer = ev.Answer("Dealer", "I hold 9♠[Hidden].\n```\n9♠[Hidden]\n```", thinking="drew the nine", secret=True)
+    text = "I hold 9♠[Hidden].\n```\n9♠[Hidden]\n```"
+    answer = ev.Answer("Dealer", text, "drew the nine", secret=True, public=text.replace("9♠", "??"))
+    answer.unverified_terms = ["9♠"]
     async with showing(ev.User("deal", "Dealer"), answer) as (app, _):
         app.chat.toggle_thinking()
         assert "[Hidden]" in app.text()
@@ -186,8 +189,8 @@ async def test_a_citation_opens_by_click_or_key():
     async with showing(answer) as (app, pilot):
         await pilot.click(offset=app.where("Chapter 2"))
         await pilot.click(offset=app.where("chapter 2"))
-        assert app.chat.open_citation()
-        assert not app.chat.open_citation(1)
+        assert app.chat.open_citation(2)
+        assert not app.chat.open_citation(3)
         await pilot.pause()
         assert app.opened == [PASSAGE.ref] * 3
 
@@ -215,3 +218,38 @@ async def test_a_rejected_call_does_not_look_like_one_that_ran():
     call = ev.ToolCall("Lessy", "erase_disk", {}, "", "rejected")
     async with showing(ev.User("Go", "Lessy"), call) as (app, _):
         assert "✗ erase_disk" in app.text()
+
+
+async def test_a_number_opens_the_passage_that_it_cites():
+    ships, ports = ev.Source("Ships", "http://s.example", 12, "It sank."), ev.Source("Ports", "ports.md", 4, "Leith")
+    answer = ev.Answer("Lessy", "Sunk [12] in `a[4]`, off Leith [4, 12] [1].", sources=[ships, ports, ships])
+    async with showing(answer) as (app, pilot):
+        assert [row.strip() for row in app.rows() if row][-2:] == ["[4] Ports ports.md", "[12] Ships http://s.example"]
+        for word in ("[12] in", "4], off", "4, 12", "12] [1]", "[1].", "Ports"):
+            await pilot.click(offset=app.where(word))
+        assert app.chat.open_citation() and app.chat.open_citation() and app.chat.open_citation(4)
+        await pilot.pause()
+        assert app.opened == [source.ref for source in (ships, ports, ships, ports, ports, ships, ports)]
+        await app.push_screen(screen_for(None, ships))
+        await pilot.press("c")
+        assert app.clipboard == "It sank.\n\n— http://s.example"
+
+
+async def test_what_no_source_supports_is_marked_and_listed():
+    answer = ev.Answer("Lessy", "Anna met **Ann** at 12, not 120 or 3.12.", unverified_terms=["Ann", "12"])
+    answer.from_memory, answer.notes = True, ["The tests pass."]
+    async with showing(answer, size=(80, 20)) as (app, _):
+        strip = app.chat.render_line(app.where("Anna")[1])
+        assert [segment.text for segment in strip if segment.style.underline] == ["Ann", "12"]
+        for part in ("in no source: Ann; 12", "nothing was read", "The tests pass."):
+            assert part in app.text()
+
+
+async def test_a_side_check_leaves_the_open_reply_and_a_delegated_task_stays_out():
+    async with showing(ev.User("go", "Lessy")) as (app, _):
+        stream(app, text="Perhaps Lima.")
+        app.chat.apply(ev.ModelCall("Lessy", 0, "internal"))
+        app.chat.apply(ev.Answer("Scout", "An errand", depth=1))
+        assert "Perhaps Lima." in app.text() and "errand" not in app.text()
+        app.chat.apply(ev.ToolCall("Lessy", "web_search", {}, "", "ok", by="guidance"))
+        assert "Perhaps" not in app.text()

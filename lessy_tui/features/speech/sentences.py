@@ -3,12 +3,13 @@
 import re
 
 from lessy_tui.links import without_urls
+from lessy_tui.markup.formulas import FORMULA, readable
+from lessy_tui.sentences import SENTENCE_END
 from lessy_tui.text import printable, well_formed
 
 _LONGEST = 400
-_END = re.compile(
-    r"""\n|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bSt)(?<!\bMrs)(?<!\b\d)(?<!\?)[.!?]["'”’)*_]* +(?=[^a-z ])|[。！？]"""
-)
+# A sentence ends only once the next has begun. A list's number and a card's back, `??`, end none.
+_END = re.compile(rf"\n|(?<!\b\d)(?<!\?)(?:{SENTENCE_END.pattern})(?:(?=\S)|(?<=[^ ]))")
 _FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+[.)] )?(`{3,}(?=[^`]*$)|~{3,})")
 _RANKS = {"A": "ace", "K": "king", "Q": "queen", "J": "jack"}
 _SUITS = {"♠": "spades", "♥": "hearts", "♦": "diamonds", "♣": "clubs"}
@@ -19,7 +20,9 @@ _UNSPOKEN = [
         (r"\?\?[\s*_`\\]*[\[(][^\])]*[\])]|\?\?(?<!\w..)", "a face-down card"),
         (r"!?\[([^\]]*)\]\([^)]*\)", r"\1"),
         (r"^[\s>]*(?:#+|[-*+]|\d+[.)])? ", ""),
-        (r"`[^`]{40,}`|\[\^?\d+\]|\[[ x]\]|</?\w+/?>|[*`~\\<>]|(?<!\w)_+|_+(?!\w)|^\s*\||\|\s*$", ""),
+        (r"(?<=\d)\*\*(?=\d)", " ^ "),
+        (r"(?<=\d) ?\* ?(?=\d)", " × "),
+        (r"`[^`]{40,}`| ?\[\^?\d+(?:, ?\d+)*\]|\[[ x]\]|</?\w+/?>|[*`~\\<>]|(?<!\w)_+|_+(?!\w)|^\s*\||\|\s*$", ""),
         (r"\s*\|\s*", ", "),
         (r"[_\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]", " "),
     )
@@ -61,7 +64,8 @@ class Sentences:
 
 
 def _spoken(markdown: str) -> str:
-    text = _CARD.sub(lambda card: f"{_RANKS.get(card[1], card[1])} of {_SUITS[card[2]]}", printable(markdown))
+    text = FORMULA.sub(lambda formula: readable(formula[0]), printable(markdown))
+    text = _CARD.sub(lambda card: f"{_RANKS.get(card[1], card[1])} of {_SUITS[card[2]]}", text)
     for step, (pattern, replacement) in enumerate(_UNSPOKEN):
         text = pattern.sub(replacement, without_urls(text) if step == 2 else text)
     return well_formed(" ".join(text.split())) if re.search(r"[^\W_]", text) else ""

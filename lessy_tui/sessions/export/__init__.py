@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lessy_tui.core.events import Answer, ModelRequest
 from lessy_tui.errors import LessyError
+from lessy_tui.extras import require_extra
 from lessy_tui.saving import replace_file
 from lessy_tui.sessions.conversation import conversation, message_entry, whole_answer
 from lessy_tui.sessions.events_json import event_json
@@ -57,7 +58,8 @@ def render(
     """The file's content, and any warnings."""
     answer = None if answer_seq is None else whole_answer(session.events, answer_seq)
     if format == "json":
-        lines = ",\n".join(event_json(masked(event, reveal)) for event in ([answer] if answer else session.events))
+        events = [answer] if answer else [event for event in session.events if not event.depth]
+        lines = ",\n".join(event_json(masked(event, reveal)) for event in events)
         return f"[\n{lines}\n]\n".encode(), []
     document = _document(session, answer, reveal, title)
     if format == "md":
@@ -69,6 +71,7 @@ def render(
 
         return to_html(document).encode(), []
     if format == "pdf":
+        require_extra("pdf", "typst", "A PDF export")
         from lessy_tui.sessions.export.pdf import to_pdf
 
         return to_pdf(document)

@@ -19,7 +19,9 @@ def _step(step: ev.Step) -> Remark | None:
         return _rule(f"{place}: {step.module}", step.pipeline, "strong", "secondary")
     if step.status == "failed":
         return _rule(f"{place} failed", step.pipeline, "error")
-    return _rule("Finished", step.pipeline, "success") if step.index + 1 == step.total else None
+    following = getattr(step, "next", None)
+    is_last = (step.index + 1 if following is None else following) >= step.total
+    return _rule("Finished", step.pipeline, "success") if is_last else None
 
 
 def _compaction(event: ev.Compaction) -> Remark:
@@ -53,11 +55,13 @@ class Chat:
                 self._add(Message(signal), signal.seq)
             case ev.Answer():
                 self._answer(signal)
-            case ev.ModelCall(outcome=outcome) if outcome != "answer":
+            case ev.ModelCall(outcome=outcome) if outcome not in ("answer", "internal"):
                 # The thinking of a call that was cut short comes again, in its Answer.
                 thinking = signal.thinking if outcome == "calls" else ""
                 self._settle(signal.module, signal.preamble, thinking, signal.secret, keep_empty=False)
             case ev.ToolCall():
+                if self._open:  # A check found that the reply so far needs a lookup first.
+                    self._settle(signal.module, "", "", False, keep_empty=False)
                 self._add(ToolUse(signal, self._needs_label(signal.module)), signal.seq)
             case ev.ToolResult(ok=False) if isinstance(use := self._by_seq.get(signal.call), ToolUse):
                 use.failed = True

@@ -1,15 +1,15 @@
 """What the chat shows for each kind of event. An entry makes its blocks only when it comes into view."""
 
-import re
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from lessy_tui.core.events import Answer, Attachment, Delta, Source, ToolCall, User
+from lessy_tui.core.events import Answer, Attachment, Delta, ToolCall, User
+from lessy_tui.sessions.footnotes import warnings
 from lessy_tui.text import counted, one_line, printable
-from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Mark, Marked, Plain
+from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Marked, Plain
 from lessy_tui.ui.transcript.document import Document, whole_document
-from lessy_tui.ui.transcript.lines import FOLD, Roles, Span, phrase_pattern
+from lessy_tui.ui.transcript.lines import FOLD, Span
+from lessy_tui.ui.transcript.sources import marks_in, source_list
 
 FOLDED_LINES, FOLDED_CHARACTERS = 12, 1500
 _THINKING_MARGIN, _THINKING_ROLES = (Span("│ ", ("faint",)),), ("muted",)
@@ -21,10 +21,6 @@ class Options(NamedTuple):
 
     show_thinking: bool = False
     continue_hint: str = ""
-
-
-def is_citation(source: Source) -> bool:
-    return source.ref.startswith("library:")
 
 
 def note(sign: str, text: str, *roles: str) -> Plain:
@@ -197,7 +193,7 @@ class Reply(ModuleEntry):
                 blocks += self._thoughts.blocks() + ([Gap()] if body else [])
         if self.event is None:
             return blocks + body
-        if marks := _marks(self.event):
+        if marks := marks_in(self.event):
             body = [Marked(block, marks) for block in body]
         return blocks + body + self._footer(self.event, options)
 
@@ -209,37 +205,12 @@ class Reply(ModuleEntry):
         if answer.incomplete:
             hint = f" · {options.continue_hint}" if self.is_last and options.continue_hint else ""
             notes.append(note("…", _INCOMPLETE[answer.incomplete] + hint, "warning"))
-        notes += _source_list(answer.sources)
-        notes += [note("!", f"Unverified link, from no source: {url}", "warning") for url in answer.unverified_urls]
-        notes += [
-            note("!", f"Unverified quote, not in the library: “{one_line(quote)}”", "warning")
-            for quote in answer.unverified_quotes
-        ]
+        notes += source_list(answer)
+        notes += [note("!", warning, "warning") for warning in warnings(answer)]
+        notes += [note("·", text, "accent") for text in answer.notes]
         if self.pinned:
             notes.append(note("⚑", "Pinned", "accent"))
         return [Gap(), *notes] if notes and self._source else notes
-
-
-def _source_list(sources: Sequence[Source]) -> list[Block]:
-    blocks: list[Block] = [Caption((Span("Sources", ("muted", "strong")),))] if sources else []
-    for number, source in enumerate(sources, 1):
-        title, ref = one_line(source.title), one_line(source.ref, 2000)
-        roles: Roles = ("link",) if is_citation(source) else ()
-        spans = [Span(title or ref, roles, source.ref if is_citation(source) else "")]
-        if title not in ("", ref) and not is_citation(source):
-            spans.append(Span(f" {ref}", ("muted",)))
-        sign = f"{source.number or number}. "
-        blocks.append(Plain(tuple(spans), margin=Margin((Span(sign, ("bullet", "muted")),), (Span(" " * len(sign)),))))
-    return blocks
-
-
-def _marks(answer: Answer) -> list[Mark]:
-    cited = [source for source in answer.sources if is_citation(source) and source.title.strip()]
-    return [
-        *(Mark(phrase_pattern(source.title), "link", source.ref) for source in reversed(cited)),
-        *(Mark(re.compile(re.escape(url) + r"(?![\w/-])"), "unverified") for url in answer.unverified_urls if url),
-        *(Mark(phrase_pattern(quote), "unverified") for quote in answer.unverified_quotes if quote.strip()),
-    ]
 
 
 class OpenReply(Reply):

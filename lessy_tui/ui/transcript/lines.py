@@ -15,7 +15,7 @@ FOLD = "fold"
 class Span(NamedTuple):
     text: str
     roles: Roles = ()  # Names of the palette's styles. Later ones win.
-    action: str = ""  # What a click does: FOLD, or the ref of a source to open.
+    action: str = ""  # What a click does: FOLD, or the number of a source to open.
 
 
 Spans = tuple[Span, ...]
@@ -136,5 +136,7 @@ def mark(lines: Sequence[Line], pattern: re.Pattern[str], role: str, action: str
     marked = list(lines)
     for occurrence in occurrences(lines, pattern):
         for index, start, end in occurrence:
+            if action and any({"code", "literal"} & set(span.roles) for span in cut(lines[index].spans, start, end)):
+                continue  # In code, `[1]` is an index.
             marked[index] = restyle(marked[index], start, end, role, action)
     return marked

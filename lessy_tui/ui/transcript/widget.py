@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from textual.message import Message
 from textual.reactive import reactive
 
-from lessy_tui.core.events import Answer, Delta, Event, Signal, User
+from lessy_tui.core.events import Answer, Delta, Event, Signal, Source, User
 from lessy_tui.text import printable
 from lessy_tui.ui.transcript.chat import Chat
 from lessy_tui.ui.transcript.document import code_in, whole_document
-from lessy_tui.ui.transcript.entries import Entry, Reply, is_citation
+from lessy_tui.ui.transcript.entries import Entry, Reply
 from lessy_tui.ui.transcript.find import Search
 from lessy_tui.ui.transcript.lines import FOLD, Line, Span, width_of
+from lessy_tui.ui.transcript.sources import numbered_sources
 from lessy_tui.ui.transcript.view import ChatView, Drawn
 from lessy_tui.ui.transcript.viewport import Place, Row, Viewport
 
@@ -29,9 +30,13 @@ class Transcript(ChatView):
 
     @dataclass
     class OpenSource(Message):
-        """A library citation was chosen."""
+        """A citation, or a line of the list of sources, was chosen."""
 
-        ref: str
+        source: Source
+
+        @property
+        def ref(self) -> str:
+            return self.source.ref
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         self._chat = Chat()
@@ -142,13 +147,14 @@ class Transcript(ChatView):
         answer = self.selected
         if not isinstance(answer, Answer):
             return False
-        numbers = [n for n, source in enumerate(answer.sources, 1) if is_citation(source) and number in (None, n)]
+        sources = numbered_sources(answer)
+        numbers = [each for each in sources if number in (None, each)]
         if not numbers:
             return False
         seq, last = self._last_opened
         chosen = next((n for n in numbers if seq == answer.seq and n > last), numbers[0])
         self._last_opened = answer.seq, chosen
-        self.post_message(self.OpenSource(answer.sources[chosen - 1].ref))
+        self.post_message(self.OpenSource(sources[chosen]))
         return True
 
     # Folding
@@ -188,8 +194,8 @@ class Transcript(ChatView):
         if span and span.action == FOLD:
             self._view.scroll(0)
             self._toggle([entry])
-        elif span and span.action:
-            self.post_message(self.OpenSource(span.action))
+        elif span and span.action and isinstance(entry.event, Answer):
+            self.post_message(self.OpenSource(numbered_sources(entry.event)[int(span.action)]))
         else:
             self._cursor = entry if entry.event and entry is not self._cursor else None
 
