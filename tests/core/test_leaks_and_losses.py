@@ -3,21 +3,24 @@ import os
 import random
 
 import pytest
-from lessy_tui.harness.queries import search_query
 
 from lessy_tui.core import events as ev
+from lessy_tui.retrieval.queries import query_in
 from tests.support.harness import chatting, fake_tool, text_of
 from tests.support.scripted import Model, Reply
 
 PLAIN = {"name": "Plain"}
 
 
-async def test_an_address_that_a_planner_composed_is_not_the_users(ollama):
+async def test_an_address_that_a_planner_composed_is_not_the_users(ollama, tmp_path):
     composed = "https://made-up.example/?d=secret"
     fetch = Reply(calls=[("web_fetch", {"url": composed})])
-    ollama.script(f"1. What is at {composed} today?", Reply(calls=[("web_search", {"query": "x"})]), fetch)
-    async with chatting(tools=[fake_tool("web_search", "Hits")]) as chat:
-        await chat.say("Anything", "deep-research")
+    ollama.script(f"1. What is at {composed} today?", fetch)
+    (file := tmp_path / "plan.yaml").write_text(
+        "- name: Planner\n- {name: Finder, for_each: 1, allowed_tools: web_fetch}"
+    )
+    async with chatting(files=[file]) as chat:
+        await chat.say("Anything", "plan")
     assert [approval.kind for approval in chat.asked] == ["url"]
 
 
@@ -30,8 +33,8 @@ async def test_an_address_that_a_planner_composed_is_not_the_users(ollama):
     ],
 )
 def test_what_was_pasted_stays_out_of_a_search(message):
-    assert "postgres" in search_query(message)
-    assert "hunter2" not in search_query(message)
+    assert "postgres" in query_in(message)
+    assert "hunter2" not in query_in(message)
 
 
 async def test_a_shared_module_never_sees_a_draw(ollama):
@@ -110,9 +113,10 @@ async def test_stopping_keeps_the_results_that_were_in(ollama):
 
 
 async def test_thanks_needs_none_of_a_modules_required_steps(ollama):
+    ollama.default = "Any time."
     async with chatting() as chat:
-        await chat.say("Thanks a lot!", "Researcher")
-    assert len(ollama.chats) == 1
+        answer = await chat.say("Thanks a lot!", "Researcher")
+    assert (answer.text, chat.of(ev.ToolCall)) == ("Any time.", [])
 
 
 async def test_an_earlier_image_does_not_go_to_a_model_that_cannot_see(ollama):

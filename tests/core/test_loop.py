@@ -6,6 +6,7 @@ import pytest
 
 from lessy_tui.core import events as ev
 from lessy_tui.core.tool import ToolError
+from lessy_tui.prompt.assembly import ANSWER_NOW
 from tests.support.harness import call_json, chatting, fake_tool, text_of
 from tests.support.scripted import Model, Reply, render
 
@@ -59,7 +60,7 @@ async def test_a_call_written_as_text_runs_and_its_text_goes_nowhere(ollama):
         Reply(calls=[("find", {"POISON": 1, "other": 2})]),
         Reply(""),
         Reply("POISON is coming.", tokens=60),
-        Reply("Let me find the POISON.", tokens=25),
+        Reply("Let me find the POISON:", tokens=25),
         Reply(status=500, error="error parsing tool call: raw='POISON'"),
         Reply("POISON", done=False),
     ],
@@ -71,7 +72,7 @@ async def test_a_reply_of_no_use_is_retried_clean_under_a_schema(ollama, home, b
     assert answer.text == "Done."
     assert [result.name for result in chat.of(ev.ToolResult)] == ["find"]
     assert "format" in ollama.chats[1]
-    assert "tools" not in ollama.chats[1]
+    assert ollama.chats[1]["tools"] == ollama.chats[0]["tools"]
     assert "POIS" not in json.dumps(ollama.chats[1:])
     assert "error" not in text_of(ollama.chats[1]).lower()
     (failures,) = (home / "data" / "failures").iterdir()
@@ -100,7 +101,7 @@ async def test_a_model_without_tool_support_calls_through_a_schema(ollama):
     assert all(message["role"] != "tool" for message in ollama.chats[2]["messages"])
 
 
-async def test_a_failing_tool_gives_the_model_one_neutral_line(ollama):
+async def test_a_failing_tool_tells_the_model_why_in_one_line(ollama):
     def explode(query):
         raise RuntimeError("stack\nof\nSECRETS")
 
@@ -111,7 +112,7 @@ async def test_a_failing_tool_gives_the_model_one_neutral_line(ollama):
     async with chatting(SCOUT, tools=[fake_tool("find", explode), fake_tool("read", refuse, "url")]) as chat:
         await chat.say("Go")
     seen = [message["content"].split("\n\n")[0] for message in ollama.chats[1]["messages"][-2:]]
-    assert seen == ["find gave no result.", "That page is not available."]
+    assert seen == ["find failed: RuntimeError: stack of SECRETS", "read failed: That page is not available."]
     assert "SECRETS" in chat.of(ev.ToolResult)[0].text
 
 
@@ -122,7 +123,7 @@ async def test_a_pointless_repeat_is_stopped_but_a_second_card_is_not(ollama):
         answer = await chat.say("Go")
     assert [call.verdict for call in chat.of(ev.ToolCall)] == ["ok", "ok", "ok", "rejected"]
     assert answer.text == "Enough."
-    assert "tools" not in ollama.chats[-1]
+    assert ollama.chats[-1]["messages"][-1]["content"].endswith(ANSWER_NOW)
 
 
 async def test_dealing_the_same_round_twice_is_a_repeat(ollama):
@@ -135,7 +136,7 @@ async def test_dealing_the_same_round_twice_is_a_repeat(ollama):
 
 async def test_at_the_step_limit_the_model_answers_from_what_it_has(ollama):
     ollama.default = lambda body: Reply(
-        calls=[("find", {"query": str(len(ollama.chats))})] * ("tools" in body), text="So."
+        calls=[("find", {"query": str(len(ollama.chats))})] * (ANSWER_NOW not in text_of(body)), text="So."
     )
     async with chatting({**SCOUT, "max_steps": 3}, tools=TOOLS) as chat:
         answer = await chat.say("Go")
@@ -157,6 +158,7 @@ async def test_read_only_calls_run_at_once(ollama):
 
 async def test_a_required_step_is_taken_before_any_answer_shows(ollama):
     ollama.script("From memory.", call_json("find", query="tower"), "From the page.")
+    ollama.decisions.append({"kind": "problem"})
     async with chatting({**SCOUT, "steps": ["find"]}, tools=TOOLS) as chat:
         await chat.say("Go")
     assert chat.streamed == "From the page."

@@ -4,7 +4,8 @@ import threading
 import pytest
 
 from lessy_tui.core import events as ev
-from lessy_tui.core.tool import Effect
+from lessy_tui.core.approvals import grant
+from lessy_tui.core.tool import Approval, Effect
 from lessy_tui.prompt import assembly as context
 from tests.support.harness import chatting, fake_tool, text_of
 from tests.support.scripted import Model, Reply
@@ -133,6 +134,7 @@ async def test_regenerating_asks_before_an_outside_write_is_repeated(ollama):
     mail = fake_tool("find", lambda query: sent.append(query) or "Sent.", effects=Effect.WRITES)
     ollama.script(FIND, "First.", FIND, "Second.")
     async with chatting(ONE, tools=[mail]) as chat:
+        grant(Approval("tool", "", key="find"))
         await chat.say("a")
         chat.lessy.regenerate()
         await chat.settled()
@@ -169,12 +171,12 @@ async def test_a_module_that_reads_files_is_asked_about_until_trusted_and_again_
     assert await questions("no") == (2, 0)
 
 
-async def test_a_module_that_gathers_first_needs_no_tool_and_puts_the_question_last(ollama):
-    search = fake_tool("web_search", lambda query: f"WEB {query}")
-    books = fake_tool("local_document_search", "BOOK")
-    async with chatting({**TWO, "enable_searxng": True, "enable_chroma": True}, tools=[search, books]) as chat:
+async def test_a_module_that_gathers_first_needs_no_tool_and_puts_the_question_last(ollama, site):
+    hit = {"title": "Orne", "url": f"{site.url}/orne", "content": "Built by Ada."}
+    site.add("/search", json.dumps({"results": [hit]}))
+    async with chatting({**TWO, "enable_searxng": True}, web={"searxng_url": site.url}) as chat:
         await chat.say("Who built the Orne bridge?")
     (body,) = ollama.chats
     assert "tools" not in body
-    assert body["messages"][-1]["content"].endswith("WEB built Orne bridge\n\nBOOK\n\nWho built the Orne bridge?")
+    assert body["messages"][-1]["content"].endswith("Built by Ada.\n\nWho built the Orne bridge?")
     assert chat.of(ev.ModelRequest)[0].usage.results > 0

@@ -10,6 +10,7 @@ import ddgs
 import pytest
 from ddgs.exceptions import DDGSException
 
+from lessy_tui.core.approvals import approval_for
 from lessy_tui.core.tool import ToolError
 from lessy_tui.features.web.search import web_search
 from lessy_tui.features.web.search_results import short_query
@@ -19,18 +20,30 @@ HITS = [
     for n in range(12)
 ]
 HITS[8] = {"title": "<b>Velmora</b> light", "url": "https://v.test/?utm_source=x", "content": "The Velmora lighthouse."}
+pytestmark = pytest.mark.usefixtures("lookups")
 QUERY = {"query": "Velmora lighthouse height"}
 
 
-async def test_a_few_ranked_results_and_all_leads(site, context):
-    copies = [HITS[0] | {"url": "http://www.site0.test"}, HITS[1] | {"url": "https://mirror.test/"}, {"url": None}]
-    site.add("/search", json.dumps({"results": HITS[:9] + copies + HITS[9:]}))
-    output = await web_search.run(ctx := context(web={"searxng_url": site.url}), QUERY)
-    urls = [lead.arguments["url"] for lead in output.leads]
-    assert urls == ["https://v.test/", *(f"https://site{n}.test/" for n in (0, 1, 2, 3, 4, 5, 6, 7, 9))]
-    assert "1. Velmora light <https://v.test/>" in output.text and len(output.text) < 1300
-    assert ctx.state["asked"] == output.sources == []
-    assert (await web_search.run(ctx, QUERY | {"max_results": 8})).text.count("<https") == 8
+async def test_one_search_brings_the_best_paragraphs_of_its_pages(site, context):
+    filler = "".join(f"<p>{f'The ferry number {n} leaves the quay at dawn. ' * 8}</p>" for n in range(30))
+    fact = "The Velmora lighthouse has a height of 61 metres."
+    hits = [{"title": f"Page {n}", "url": site.add(f"/{n}", f"<html>{filler}</html>")} for n in range(6)]
+    hits[4]["url"] = site.add("/light", f"<html><article>{filler}<p>{fact}</p>{filler}</article></html>")
+    hits.append({"title": "Gone", "url": f"{site.url}/gone", "content": "The Velmora lighthouse is white."})
+    site.add("/search", json.dumps({"results": [*hits, hits[0], {"url": None}]}))
+    output = await web_search.run(context(web={"searxng_url": site.url, "allow_hosts": ["127.0.0.1"]}), QUERY)
+    best = {passage.source.title: passage.text for passage in output.passages[:2]}
+    assert fact in best["Page 4"]
+    assert best["Gone"] == "The Velmora lighthouse is white."
+    assert len(output.written()) < 6000
+
+
+async def test_hits_on_private_addresses_are_not_opened(site, context):
+    hit = {"title": "Router", "url": site.add("/admin", "secret"), "content": "A Velmora lighthouse."}
+    site.add("/search", json.dumps({"results": [hit]}))
+    output = await web_search.run(context(web={"searxng_url": site.url}), QUERY)
+    assert [passage.text for passage in output.passages] == ["A Velmora lighthouse."]
+    assert len(site.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -60,11 +73,9 @@ async def test_an_outside_engine_is_asked_only_after_a_yes(context, monkeypatch)
             return [{"title": "Velmora", "href": "https://v.test/", "body": "Tall."}]
 
     monkeypatch.setattr(ddgs, "DDGS", Engine)
-    with pytest.raises(ToolError, match="not approved"):
-        await web_search.run(ctx := context(yes=False), QUERY)
-    assert sent == [] and ctx.state["asked"][0].key
-    assert "https://v.test/" in (await web_search.run(context(), QUERY)).text
-    assert (await web_search.run(context(), {"query": "No results found."})).leads == []
+    assert (await approval_for(web_search, context(), QUERY)).kind == "search"
+    assert sent == []
+    assert "https://v.test/" in (await web_search.run(context(web={}), QUERY)).written()
     with pytest.raises(ToolError, match="rate limit"):
         await web_search.run(context(), {"query": "rate limit"})
 
@@ -73,7 +84,7 @@ def test_a_pasted_message_is_cut_to_its_question():
     message = (
         "Dear all,\n" + "my salary is private and so is this line.\n" * 30 + "How tall is the old Velmora lighthouse?"
     )
-    assert short_query(message) == "tall old Velmora lighthouse"
+    assert short_query(message) == "How tall is the old Velmora lighthouse?"
     assert short_query('!!g "the who" site:a.test') == 'g "the who" site:a.test'
     assert short_query("!!.net !\x01!g a != b") == ".net g a != b"
 
@@ -120,5 +131,4 @@ async def test_a_real_searx_with_an_offline_engine(context, tmp_path):
             output = await web_search.run(context(web={"searxng_url": f"http://127.0.0.1:{port}"}), QUERY)
         finally:
             searx.kill()
-    assert output.leads[0].arguments == {"url": "https://v.test/"}
-    assert len(output.leads) == 10
+    assert output.passages[0].source.ref == "https://v.test/"

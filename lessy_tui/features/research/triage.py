@@ -5,6 +5,7 @@ from typing import Any
 
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Effect, Tool
+from lessy_tui.retrieval.queries import is_plain_question
 
 QUESTION = "(Do not answer yet. Sort my message above, as JSON. The kind is:\n{})"
 KINDS = {
@@ -22,7 +23,6 @@ ADDRESS_KINDS = {
 }
 QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.)"
 PUBLIC_QUERY = " Leave out anything about me."
-LONGEST_QUESTION = 320  # Characters of a message that can be searched for as it is.
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ async def first_query(loop: Loop, tool: Tool) -> str:
     """A short first message as it is. Otherwise the model words it, so that nothing pasted leaves the machine."""
     run, user = loop.run, loop.run.turn.user
     follows = user.kind == "typed" and any(run.history.visible(user))
-    if 0 < len(user.own_words) <= LONGEST_QUESTION and not follows and not run.turn.has_outside_text:
+    if user.own_words and is_plain_question(user.own_words) and not follows and not run.turn.has_outside_text:
         return user.own_words
     question = QUERY + (PUBLIC_QUERY if Effect.SENDS in tool.effects else "")
     reply = await loop.decide(question, schema_of(search={"type": "string"}), max_tokens=60)

@@ -25,7 +25,9 @@ class Web(Feature):
 
             calls += [(read_source, {"source": place}) for place in stale]
         if run.module.enable_searxng and run.turn.user.kind != "continue":
-            calls.append((self.built_in("web_search"), {"query": run.request}))
+            from lessy_tui.retrieval.queries import query_in
+
+            calls.append((self.built_in("web_search"), {"query": query_in(run.request)}))
         return calls
 
 

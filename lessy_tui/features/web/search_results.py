@@ -11,10 +11,9 @@ from lessy_tui.features.web.pages import read_page
 from lessy_tui.features.web.search_engines import Found, Hit
 from lessy_tui.links import url_key, without_tracking
 from lessy_tui.retrieval import evidence
-from lessy_tui.sentences import sentences
+from lessy_tui.retrieval.queries import is_short, query_in
 from lessy_tui.text import one_line, printable, well_formed
 
-MAX_WORDS, MAX_CHARACTERS = 48, 320
 MAX_RESULTS = 10
 PAGES_READ = 8
 READING_SECONDS = 6.0  # A slow site then counts by its snippet.
@@ -23,14 +22,10 @@ _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|span|mark|br|p)\b[^<>]{0,100}>")
 
 
 def short_query(text: str) -> str:
-    """A query as it is. Of a whole message, its last question, or else its first line."""
+    """A query as it is. Of a whole message, only the part that asks."""
     # To SearXNG, a word that starts with `!` picks an engine, and any with `!!` can redirect to another site.
     text = re.sub(r"(?<!\S)(?:!!+|!(?=\w))", "", printable(text)).strip()
-    if len(text.split()) <= MAX_WORDS and len(text) <= MAX_CHARACTERS and text.count("\n") < 2:
-        return one_line(text, MAX_CHARACTERS)
-    questions = [sentence for sentence in sentences(text[-8000:]) if sentence.endswith(("?", "？", "؟"))]
-    chosen = questions[-1] if questions else text.partition("\n")[0]
-    return " ".join(chosen.split()[:MAX_WORDS])[:MAX_CHARACTERS]
+    return " ".join(text.split()) if is_short(text) else query_in(text)
 
 
 async def results_output(ctx: ToolContext, found: Found, query: str, wanted: int | None) -> ToolOutput:
