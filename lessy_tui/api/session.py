@@ -1,25 +1,33 @@
 """The one writer of a session. Its methods queue work and return at once; `serve` does the work in order."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
+from lessy_tui.api.adjustments import Adjustments, Variation
+from lessy_tui.api.compacting import compact_now
 from lessy_tui.api.models import Models
+from lessy_tui.api.read_ahead import PromptState, ReadAhead
 from lessy_tui.api.runs import Runs
+from lessy_tui.api.shared import Shared
+from lessy_tui.api.upkeep import Upkeep
 from lessy_tui.api.work_queue import WorkQueue
 from lessy_tui.api.worker import Worker
 from lessy_tui.core import events as ev
 from lessy_tui.core.approvals import Approvals
-from lessy_tui.core.backend import Backend, Request
+from lessy_tui.core.backend import Backend
 from lessy_tui.core.feature import Command, CommandContext, CommandResult
-from lessy_tui.core.log import SessionLog, StorageError, TakenOver
+from lessy_tui.core.log import SessionLog, StorageError
 from lessy_tui.core.module import Entry, Module
 from lessy_tui.core.recorder import Recorder
 from lessy_tui.core.tool import AskUser
 from lessy_tui.core.toolbox import Toolbox
+from lessy_tui.documents.written import Written
 from lessy_tui.errors import LessyError
 from lessy_tui.modules import pipeline
 from lessy_tui.modules.catalog import Catalog
@@ -28,7 +36,6 @@ from lessy_tui.settings.config import Config
 from lessy_tui.text import well_formed
 
 LONGEST_MESSAGE = 4_000_000  # Characters.
-RENEW_MODEL_EVERY = 240  # Seconds.
 
 
 class Session:
@@ -37,16 +44,28 @@ class Session:
     _active: Entry  # Is answering, or answered last.
 
     def __init__(
-        self, config: Config, catalog: Catalog, log: SessionLog, ask: AskUser, toolbox: Toolbox | None = None
+        self,
+        config: Config,
+        catalog: Catalog,
+        log: SessionLog,
+        ask: AskUser,
+        toolbox: Toolbox | None = None,
+        shared: Shared | None = None,
     ) -> None:
         self.config, self.catalog = config, catalog
         self.gauge = ev.Gauge()
+        self.attached: list[ev.Attachment] = []  # From commands. They go with the next message.
         self._listeners: list[Callable[[ev.Signal], None]] = []
-        self._model_changed = asyncio.Event()
-        recorder, toolbox = Recorder(log, self._signal), toolbox or Toolbox(config)
-        self._runs = Runs(config, recorder, Models(config), toolbox, Approvals(ask), self._publish, config.model or "")
+        self._shared, self._adjustments = shared, Adjustments()
+        self._queue_changed = asyncio.Event()
+        recorder = Recorder(log, self._signal)
+        toolbox = shared.toolbox if shared else toolbox or Toolbox(config)
+        models = shared.models if shared else Models(config)
+        self._runs = Runs(config, recorder, models, toolbox, Approvals(ask), self._publish, config.model or "")
         self._worker = Worker(self._runs, lambda: self.catalog)
-        self._queue = WorkQueue(self._publish, self._worker.fail)
+        self._queue = WorkQueue(self._on_queue_change, self._worker.fail)
+        self._ahead = ReadAhead(self._runs, self._queue, self._show_prompt)
+        self._upkeep = Upkeep(self._runs, self._queue)
         self._restore()
 
     @property
@@ -59,7 +78,17 @@ class Session:
 
     @property
     def module(self) -> Module:
-        return self._active.steps[0]
+        return self._adjusted(self._active).steps[0]
+
+    @property
+    def variation(self) -> Variation | None:
+        """The model or the manual that this branch is trying."""
+        return self._adjustments.variations.get(self.log.id)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What `set` has changed."""
+        return dict(self._adjustments.settings)
 
     @property
     def backend(self) -> Backend:
@@ -68,12 +97,18 @@ class Session:
     def subscribe(self, listener: Callable[[ev.Signal], None]) -> None:
         self._listeners.append(listener)
 
+    def unsubscribe(self, listener: Callable[[ev.Signal], None]) -> None:
+        self._listeners = [other for other in self._listeners if other != listener]
+
     # The work
 
     async def serve(self, keep_loaded: bool = False) -> None:
-        chores = [asyncio.create_task(self._watch_owner())]
+        """With `keep_loaded`, the time between turns goes to getting the server ready for the next one."""
+        chores = [asyncio.create_task(self._upkeep.watch_owner(lambda message: self._signal(ev.Lost(message))))]
         if keep_loaded:
-            chores.append(asyncio.create_task(self._keep_loaded()))
+            keeping = self._upkeep.keep_loaded(lambda: self._adjusted(self._active), self._measure)
+            chores += [asyncio.create_task(keeping), asyncio.create_task(self._ahead.serve())]
+            self._measure()
         try:
             await self._queue.serve()
         finally:
@@ -91,34 +126,9 @@ class Session:
             with suppress(StorageError):
                 self.log.save_draft("\n\n".join(filter(None, [*unsent, self.log.load_draft()])))
         self._runs.recorder.close()
-        await self._runs.toolbox.close()
-        await self._runs.models.close()
-
-    async def _keep_loaded(self) -> None:
-        while True:
-            self._model_changed.clear()
-            runs, module = self._runs, self.module
-            approval = self._worker.approval(self._active, module)
-            if runs.model_of(module) and (approval is None or runs.approvals.holds(approval)):
-                with suppress(LessyError):  # The next message reports it.
-                    model = await runs.models.get(module, runs.model_of(module))
-                    self._measure()
-                    if not self._queue.is_running:
-                        options = self.config.options | module.options
-                        await model.backend.load(Request(model.name, [], model.window, options=options))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._model_changed.wait(), RENEW_MODEL_EVERY)
-
-    async def _watch_owner(self) -> None:
-        while True:
-            await asyncio.sleep(1)
-            try:
-                self.log.check_owner()
-            except TakenOver as error:
-                self.stop()
-                return self._signal(ev.Lost(str(error)))
-            except StorageError:
-                continue  # The next write reports it.
+        if not self._shared:
+            await self._runs.toolbox.close()
+            await self._runs.models.close()
 
     # What the user can do
 
@@ -127,13 +137,13 @@ class Session:
         if len(text) > LONGEST_MESSAGE:
             raise LessyError(f"The message has {len(text):,} characters, and the limit is {LONGEST_MESSAGE:,}.")
         entry, text, files = self._selected, well_formed(text), list(attachments)
-        untrusted = own_words is not None
+        untrusted, draft = own_words is not None, Written.from_message(text, own_words).draft
         if entry.is_pipeline:
-            self._queue.add(lambda: self._pipeline(entry, text, files, untrusted), text)
+            self._queue.add(lambda: self._pipeline(entry, text, [*files, *self._take_attached()], untrusted), draft)
         else:
             module, words = entry.steps[0], well_formed(own_words or "")
             user = ev.User(text, module.name, "typed", module.memory, words, attachments=files, untrusted=untrusted)
-            self._queue.add(lambda: self._turn(entry, user), text)
+            self._queue.add(lambda: self._typed_turn(entry, user), draft)
 
     def select(
         self,
@@ -162,13 +172,49 @@ class Session:
         return {name: each for feature in self._runs.toolbox.features for name, each in feature.commands().items()}
 
     async def command(self, name: str, words: str = "") -> CommandResult:
-        self._require_idle()
-        recorder = self._runs.recorder
+        """Run a feature's command. `stop` ends it, and messages that are sent meanwhile wait for it."""
+        command, recorder = self.commands[name], self._runs.recorder
         approve = partial(self._runs.approvals.check, store=recorder.store)
         context = CommandContext(self.config, self.module, recorder.history, self.events, recorder.store, approve)
-        result = await self.commands[name].run(context, words)
-        self._measure()
-        return result
+
+        outcome: CommandResult | Exception = CommandResult("Stopped.")
+
+        async def run() -> None:
+            nonlocal outcome
+            self._publish("running the command")
+            try:
+                outcome = await command.run(context, words)
+                self.attached += filter(None, [outcome.attachment])
+            except (LessyError, OSError) as error:
+                outcome = error
+
+        await self._run_next(run)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def _run_next(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Returns once the queue has gone on from `work`, however that ended."""
+        self._require_idle()
+        started: list[asyncio.Future[None]] = []
+
+        def start() -> asyncio.Future[None]:
+            started.append(asyncio.ensure_future(work()))
+            return started[0]
+
+        self._queue.add(start)
+        while not (started and started[0].done()):
+            self._queue_changed.clear()
+            await self._queue_changed.wait()
+
+    def compact(self) -> None:
+        """Summarize all but the last turn now. A notice says what that gained."""
+        self._require_idle()
+        self._queue.add(lambda: compact_now(self._runs, self._adjusted(self._selected)))
+
+    def typing(self) -> None:
+        """A message is on its way, so the server should hold the prompt."""
+        self._ahead.typing()
 
     def stop(self) -> None:
         self._queue.stop()
@@ -187,29 +233,51 @@ class Session:
         entry = self._entry_of(turn.user.module)
         self._queue.add(lambda: self._turn(entry, ev.User(text, turn.user.module, "continue", turn.user.memory)))
 
-    def regenerate(self) -> None:
+    def regenerate(self, variation: Variation | None = None) -> None:
+        """Send the last message again, in a fork. A `variation` holds for that fork and its own forks."""
         if not (turns := self._runs.recorder.history.turns):
             raise LessyError("There is no reply to regenerate yet.")
-        self.edit(turns[-1].seq, turns[-1].user.text)
+        user = replace(turns[-1].user)
+        if variation:
+            entry = self.catalog.find(variation.module)
+            if entry.is_pipeline:
+                raise LessyError(f"{entry.name} is a pipeline. Only a module can answer a message again.")
+            user.module, user.memory = entry.steps[0].name, entry.steps[0].memory
+        self._send_again(user, variation)
 
-    def edit(self, seq: int, text: str, attachments: Sequence[ev.Attachment] | None = None) -> None:
+    def edit(
+        self, seq: int, text: str, attachments: Sequence[ev.Attachment] | None = None, own_words: str | None = None
+    ) -> None:
         """Send `text` in place of the message at `seq`, in a fork. With no `attachments` it keeps its own."""
         user = self.events[seq]
         if not isinstance(user, ev.User):
             raise LessyError("Only your own messages can be edited.")
-        written = frozenset(event.name for event in self.events[seq:] if isinstance(event, ev.ToolCall))
-        self._require_idle()
-        self.open(self.log.fork(seq))
-        entry = self._selected = self._entry_of(user.module)
-        edited = replace(user, text=well_formed(text), input=user.input if user.input in text else "")
+        edited = replace(user, text=well_formed(text))
         edited.attachments = list(user.attachments if attachments is None else attachments)
-        self._queue.add(lambda: self._turn(entry, edited, written), text)
+        if own_words is not None:
+            edited.input, edited.untrusted = well_formed(own_words), True
+        elif text != user.text and user.input not in text:
+            edited.input = ""
+        self._send_again(edited)
+
+    def _send_again(self, user: ev.User, variation: Variation | None = None) -> None:
+        written = frozenset(event.name for event in self.events[user.seq :] if isinstance(event, ev.ToolCall))
+        self._open_fork(user.seq, variation)
+        entry = self._selected = self._entry_of(user.module)
+        draft = Written.from_message(user.text, user.input if user.untrusted else None).draft
+        self._queue.add(lambda: self._turn(entry, user, written), draft)
+
+    def _open_fork(self, before: int, variation: Variation | None = None) -> None:
+        self._require_idle()
+        fork = self.log.fork(before)
+        if variation := variation or self.variation:
+            self._adjustments.variations[fork.id] = variation
+        self.open(fork)
 
     def fork(self, seq: int) -> None:
         """Go on in a new session from the end of the turn that `seq` is in."""
-        self._require_idle()
         later = (each.seq for each in self.events[seq + 1 :] if isinstance(each, ev.User | ev.Swap) and not each.depth)
-        self.open(self.log.fork(next(later, len(self.events))))
+        self._open_fork(next(later, len(self.events)))
 
     def open(self, log: SessionLog) -> None:
         self._require_idle()
@@ -221,6 +289,7 @@ class Session:
 
     def pin(self, seq: int, on: bool) -> None:
         self._runs.recorder.store(ev.Pin(seq, on))
+        self._measure()
 
     def summary(self) -> ev.Compaction | None:
         return self._runs.recorder.history.compaction(self.module.name)
@@ -232,6 +301,8 @@ class Session:
 
     def set_model(self, name: str) -> None:
         self._runs.model_name = name
+        if self.variation:
+            self._adjustments.variations[self.log.id] = dataclasses.replace(self.variation, model=None)
         self._queue.add(lambda: self._enter(self._active, send_query=False))
 
     def set_think(self, on: bool | None) -> None:
@@ -248,10 +319,20 @@ class Session:
             self._active = catalog.find(self._active.name)
         self._publish()
 
+    def set(self, name: str, value: str) -> str:
+        """Change a model option or a module key for every module, or with no value take that back."""
+        name = self._adjustments.set(name, value)
+        self._measure()
+        return name
+
     def _override(self, key: str, value: object, unset: object) -> None:
         self._runs.overrides.pop(key, None)
         if value != unset:
             self._runs.overrides[key] = value
+        self._measure()
+
+    def _adjusted(self, entry: Entry) -> Entry:
+        return self._adjustments.applied(entry, self.log.id)
 
     def _require_idle(self) -> None:
         if self._queue.is_busy:
@@ -259,22 +340,34 @@ class Session:
 
     # Queued steps
 
-    async def _turn(self, entry: Entry, user: ev.User, written: frozenset[str] = frozenset()) -> None:
-        self._active = entry
-        await self._worker.turn(entry, entry.steps[0], user, written)
+    async def _turn(self, entry: Entry, user: ev.User, written: frozenset[str] = frozenset()) -> bool:
+        self._active, entry = entry, self._adjusted(entry)
+        return await self._worker.turn(entry, entry.steps[0], user, written)
+
+    async def _typed_turn(self, entry: Entry, user: ev.User) -> None:
+        attached = [file for file in self._take_attached() if file not in user.attachments]
+        user.attachments += attached
+        if not await self._turn(entry, user):
+            turns = self._runs.recorder.history.turns
+            if not turns or turns[-1].user is not user:  # It was withdrawn, and will be sent again.
+                self.attached += attached
+
+    def _take_attached(self) -> list[ev.Attachment]:
+        taken, self.attached = self.attached, []
+        return taken
 
     async def _enter(self, entry: Entry, send_query: bool) -> None:
-        module, history = entry.steps[0], self._runs.recorder.history
+        module, history = self._adjusted(entry).steps[0], self._runs.recorder.history
         again = history.has_spoken(module.name) and (module.run_once or self._active.name == entry.name)
         self._active = entry
         self._worker.swap(entry, module)
-        self._model_changed.set()
+        self._upkeep.model_changed.set()
         if send_query and not again and not pipeline.needs_input(module):
             await self._turn(entry, ev.User(module.query.strip(), module.name, "query", module.memory))
 
     async def _pipeline(self, entry: Entry, text: str, attachments: list[ev.Attachment], untrusted: bool) -> None:
         try:
-            await self._worker.pipeline(entry, text, attachments, untrusted)
+            await self._worker.pipeline(self._adjusted(entry), text, attachments, untrusted)
         finally:
             if self._selected.name == entry.name:  # What the user says next goes to the step that spoke last.
                 self._selected = self._active
@@ -285,7 +378,7 @@ class Session:
         swap = self._runs.recorder.history.swap
         self._selected = self._active = self._entry_of(swap.module, swap.path) if swap else self.catalog.default
         self.status = ev.Status(self._selected.name, self._active.name, self._runs.model_of(self.module))
-        self._model_changed.set()
+        self._upkeep.model_changed.set()
 
     def _entry_of(self, module: str, path: str | None = None) -> Entry:
         """The row of the module that an event names. If its file is gone, the default."""
@@ -305,6 +398,10 @@ class Session:
             case ev.ModelCall() if signal.tokens_per_second:
                 self._show_gauge(replace(self.gauge, tokens_per_second=signal.tokens_per_second))
 
+    def _on_queue_change(self) -> None:
+        self._queue_changed.set()
+        self._publish()
+
     def _publish(self, activity: str | None = None) -> None:
         busy = self._queue.is_busy
         queued = self._queue.unsent if self._queue.is_running else []
@@ -317,10 +414,16 @@ class Session:
         if not busy:
             self._measure()
 
+    def _show_prompt(self, state: PromptState) -> None:
+        self._show_gauge(replace(self.gauge, prompt=state))
+        self._measure()
+
     def _measure(self) -> None:
+        if not self._queue.is_busy:
+            self._ahead.want(self._adjusted(self._selected))
         model = self._runs.models.known(self.module, self._runs.model_of(self.module))
         with suppress(LessyError):
-            if model and not self._queue.is_running and (usage := self._runs.gauge(self._active)):
+            if model and not self._queue.is_running and (usage := self._runs.gauge(self._adjusted(self._active))):
                 self._show_gauge(replace(self.gauge, usage=usage, window=model.window))
 
     def _show_gauge(self, gauge: ev.Gauge) -> None:

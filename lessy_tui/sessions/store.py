@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from lessy_tui.core.events import Event, User
+from lessy_tui.documents.written import Written
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.database import Database
@@ -183,7 +184,9 @@ class Store:
         with self._database.reading() as connection:
             query = "SELECT data FROM events WHERE typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT ?"
             events = [decode_event(data) for (data,) in connection.execute(query, (limit,))]
-        return [*dict.fromkeys(event.text for event in events if isinstance(event, User) and event.text)]
+        sent = [event for event in events if isinstance(event, User) and event.text]
+        drafts = (Written.from_message(user.text, user.input if user.untrusted else None).draft for user in sent)
+        return [*dict.fromkeys(drafts)]
 
     def openings(self, since: float) -> Sequence[Opening]:
         """Sessions that were opened after `since`, or opened and never closed, newest first."""

@@ -1,86 +1,42 @@
 """The app: it runs the session, hands its signals to the panes, and turns keys into commands."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from inspect import isawaitable
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, cast
 
 from textual import events
-from textual.filter import LineFilter, NoColor
-from textual.notifications import SeverityLevel
 from textual.worker import Worker, WorkerError
 
-from lessy_tui.api.session import Session
-from lessy_tui.core.events import Answer, Attachment, Choice, Error, Lost, Opened, Signal, User
+from lessy_tui.core.events import Answer, Error, Lost, Opened, Signal, Status, User
 from lessy_tui.core.log import SessionLog
 from lessy_tui.core.module import Entry
-from lessy_tui.core.tool import Approval
-from lessy_tui.errors import LessyError
 from lessy_tui.modules.catalog import Catalog
 from lessy_tui.sessions.store import Store
 from lessy_tui.settings.config import Config
-from lessy_tui.text import printable
-from lessy_tui.ui import slash
 from lessy_tui.ui.actions.navigation import open_row
-from lessy_tui.ui.commands import COMMANDS
-from lessy_tui.ui.dialog import Dialog
-from lessy_tui.ui.draft import Draft
+from lessy_tui.ui.base_app import BaseApp
+from lessy_tui.ui.commands import all_commands
 from lessy_tui.ui.keys import Keymap, is_character, typed_character
 from lessy_tui.ui.lines import RowList
-from lessy_tui.ui.main_screen import MainScreen
-from lessy_tui.ui.terminal import TerminalApp
-from lessy_tui.ui.themes import LiveTheme
 from lessy_tui.ui.transcript import Transcript
-from lessy_tui.ui.voice import Voice
 
 if TYPE_CHECKING:
     from lessy_tui.backends.server import Server
 
-T = TypeVar("T")
 RELOAD_SECONDS = 1
-LONGEST_NOTICE = 1200
 
 
-class LessyApp(TerminalApp, inherit_bindings=False):
-    TITLE = "Lessy"
-    ENABLE_COMMAND_PALETTE = False
-    CSS = """
-    ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
-    /* Reverse video still shows under NO_COLOR, where a background does not. */
-    .text-area--cursor, .input--cursor, .text-area--selection, .input--selection {
-        color: $accent; background: $background; text-style: reverse;
-    }
-    .option-list--option-highlighted { color: $accent; background: $surface; text-style: bold; }
-    App:nocolor .option-list--option-highlighted { text-style: bold underline; }
-    """
-
+class LessyApp(BaseApp, inherit_bindings=False):
     def __init__(self, config: Config, store: Store, log: SessionLog, catalog: Catalog, entry: Entry | None) -> None:
         """`entry` is the module to enter at the start."""
-        super().__init__()
-        self.store = store
-        self.session = Session(config, catalog, log, self.ask_approval)
-        self.keymap = Keymap.build(COMMANDS, config.keys)
-        self.live_theme = LiveTheme(self, config.theme)
-        self.voice = Voice(config.speech, partial(self.notify, severity="warning"))
-        self.draft = Draft(self.session, lambda: self.main.prompt.text)
-        self.interrupted_at = 0.0
+        super().__init__(config, store, log, catalog)
+        self.keymap = Keymap.build(all_commands(self.session), config.keys)
         self.last_words: list[str] = []  # For the terminal, once the app has closed.
         self._first_entry = entry
         self._serving: Worker[None] | None = None
-        self._dialog_opening: Awaitable[None] | None = None
-        self._keys_held = asyncio.Lock()
         self._placement_checked: set[str] = set()
-
-    def get_default_screen(self) -> MainScreen:
-        self.main = MainScreen(self.keymap, partial(slash.complete, self), lambda: list(self.store.prompts()))
-        return self.main
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        # Textual would paint in greys, on a background of its own.
-        return [NoColor()] if self.no_color else super().get_line_filters()
 
     async def on_mount(self) -> None:
         self.set_keymap(self.keymap.dialog_keys)
@@ -96,7 +52,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
 
     async def on_unmount(self) -> None:
         # The session adds its queue to the stored draft as it closes.
-        if not self.draft.save(self.main.prompt.text) and self.draft.text:
+        if not self.draft.save(self.main.prompt.draft) and self.draft.text:
             self.last_words.append(f"This draft could not be stored:\n{self.draft.text}")
         if self._serving:
             self._serving.cancel()
@@ -117,7 +73,7 @@ class LessyApp(TerminalApp, inherit_bindings=False):
                 await super().on_event(event)
             elif isinstance(event, events.Paste):
                 self.main.go_to(self.main.prompt)
-                self.main.prompt.type(event.text)
+                self.main.prompt.paste(event.text)
             else:
                 await self._press(event)
 
@@ -133,93 +89,9 @@ class LessyApp(TerminalApp, inherit_bindings=False):
                 main.go_to(main.prompt)
             await main.prompt.press(event)
 
-    async def perform(self, action: Callable[[], object]) -> None:
-        """Run an action up to its first wait, and the rest in the background. A refusal becomes a notice."""
-        self.run_worker(self._guarded(action))
-        await asyncio.sleep(0)
-
-    async def _guarded(self, action: Callable[[], object]) -> None:
-        try:
-            if isawaitable(outcome := action()):
-                await outcome
-        except (LessyError, OSError) as error:
-            self.notify(str(error), severity="error")
-
-    def notify(
-        self,
-        message: str,
-        *,
-        title: str = "",
-        severity: SeverityLevel = "information",
-        timeout: float | None = None,
-        markup: bool = False,
-    ) -> None:
-        text = printable(message[:LONGEST_NOTICE])
-        seconds = timeout or (3 if severity == "information" else 5) + len(text) / 40
-        super().notify(text, title=printable(title), severity=severity, timeout=seconds, markup=False)
-
     def _report(self, problems: Sequence[str]) -> None:
         for problem in problems[:3]:
             self.notify(problem, severity="error")
-
-    def copy(self, text: str, what: str) -> None:
-        self.copy_to_clipboard(text)
-        self.notify(f"Copied {what}.")
-
-    def open_dialog(self, dialog: Dialog[T]) -> "asyncio.Future[T | None]":
-        answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
-
-        def answered(value: T | None) -> None:
-            if not answer.done():
-                answer.set_result(value)
-
-        self._dialog_opening = self.push_screen(dialog, answered)
-        return answer
-
-    async def _ready_for_input(self) -> None:
-        await self._keys_held.acquire()
-        self._keys_held.release()
-        # Keys that follow at once on the one that opened a dialog belong to its first field.
-        if opening := self._dialog_opening:
-            self._dialog_opening = None
-            await opening
-            if self.screen.focused is None and self.screen.AUTO_FOCUS is None:
-                self.screen.focus_next()
-
-    async def ask_approval(self, approval: Approval) -> Choice:
-        from lessy_tui.ui.approval import ApprovalDialog
-
-        dialog = ApprovalDialog(approval, self.main.prompt.type if self.screen is self.main else lambda text: None)
-        try:
-            return await self.open_dialog(dialog) or "no"
-        except asyncio.CancelledError:
-            if self.is_running and dialog.is_active:
-                dialog.dismiss(None)
-            raise
-
-    def enter_module(self, name: str, text: str = "", attachments: Sequence[Attachment] = ()) -> None:
-        self.session.select(self.session.catalog.find(name).name, text, attachments)
-        self.main.go_to(self.main.prompt)
-        self.main.chat.follow()
-
-    async def read_attachments(self, text: str) -> list[Attachment]:
-        """Later keys wait meanwhile, so the message goes to the module that it was written for."""
-        if "@" not in text:
-            return []
-        from lessy_tui.documents.attachments import attachments_in
-
-        async with self._keys_held:
-            return await asyncio.to_thread(attachments_in, text, Path.cwd())
-
-    def open_session(self, log: SessionLog, draft: str) -> None:
-        """The draft of the session that is left stays with it, unless it comes along."""
-        self.draft.save("" if draft == self.main.prompt.text else None)
-        try:
-            self.session.open(log)
-        except LessyError:
-            log.close()
-            raise
-        self.main.prompt.set_text(draft)
 
     def _show_session(self) -> None:
         self.main.show_session(self.session.events)
@@ -234,6 +106,8 @@ class LessyApp(TerminalApp, inherit_bindings=False):
             self.voice.silence()
             self._show_session()
             return
+        if isinstance(signal, Status):
+            self.main.attached = [file.name for file in self.session.attached]
         self.main.apply(signal)
         self.voice.hear(signal)
         match signal:
@@ -255,6 +129,8 @@ class LessyApp(TerminalApp, inherit_bindings=False):
 
     def on_text_area_changed(self) -> None:
         self.draft.save_soon()
+        if self.main.prompt.text:
+            self.session.typing()
 
     async def _reload_saved_files(self) -> None:
         self.live_theme.reload_if_saved()

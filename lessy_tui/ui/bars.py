@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from lessy_tui.text import one_line
-from lessy_tui.ui.gauge import GaugePane, bar, share, speed
+from lessy_tui.ui.gauge import PROMPT_STATES, GaugePane, bar, share, speed
 from lessy_tui.ui.lines import MUTED, Line, Lines, spread
 from lessy_tui.ui.switcher import Switcher
 from lessy_tui.ui.trace_pane import TracePane
@@ -23,6 +23,7 @@ class FoldedPanes(Lines):
     def draw(self, width: int, height: int) -> list[Line]:
         gauge = self._gauge.gauge
         meter = [(" ", ""), *bar(gauge, width // 5), (" ", ""), share(gauge), speed(gauge)]
+        meter += [("  ", ""), PROMPT_STATES[gauge.prompt]]
         return [spread(self._switcher.summary(), meter, width), self._trace.latest(width)]
 
 

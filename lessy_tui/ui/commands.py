@@ -1,51 +1,32 @@
 """The one table of commands. Keys, slash commands, the palette and the help screen all come from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from inspect import isawaitable
-from typing import TYPE_CHECKING, Literal
 
-from lessy_tui.ui.actions import files, messages, navigation, sessions, settings
+from lessy_tui.api.adjustments import SETTINGS
+from lessy_tui.api.session import Session
+from lessy_tui.ui.actions import features, files, messages, navigation, sessions, settings
+from lessy_tui.ui.base_app import BaseApp
+from lessy_tui.ui.command import Command
 from lessy_tui.ui.themes import theme_files
-
-if TYPE_CHECKING:
-    from lessy_tui.ui.app import LessyApp
-
-
-@dataclass(frozen=True)
-class Command:
-    id: str  # Its name under `keys`, and after a slash.
-    keys: str  # Separated by spaces. A plain character counts only while the chat has the focus.
-    about: str
-    run: Callable[..., object]
-    choices: Callable[[LessyApp], Iterable[str]] | None = None  # If set, `run` takes the text after the name.
-    listed: bool = True  # As a slash command and in the palette.
-    where: Literal["anywhere", "prompt", "panes"] = "anywhere"
-    group: str = ""
-
-    async def call(self, app: LessyApp, argument: str = "") -> None:
-        outcome = self.run(app, argument) if self.choices else self.run(app)
-        if isawaitable(outcome):
-            await outcome
 
 
 def _group(name: str, *commands: Command) -> list[Command]:
     return [replace(command, group=name) for command in commands]
 
 
-def _fixed(*choices: str) -> Callable[[LessyApp], Iterable[str]]:
+def _fixed(*choices: str) -> Callable[[BaseApp], Iterable[str]]:
     return lambda app: choices
 
 
-def _module_names(app: LessyApp) -> list[str]:
+def _module_names(app: BaseApp) -> list[str]:
     return [entry.name for entry in app.session.catalog.entries]
 
 
 _Key = partial(Command, listed=False)
 _SWITCH, _FORMATS, _ANY_TEXT = _fixed(*settings.SWITCH), _fixed(*sessions.FORMAT_NAMES), _fixed()
+_SETTINGS = _fixed(*(f"{name} " for name in SETTINGS))
 
 COMMANDS = [
     *_group(
@@ -78,10 +59,13 @@ COMMANDS = [
         Command("module", "ctrl+o", "Go to the switcher, or to a module by name", settings.module, _module_names),
         Command("manual", "alt+o", "Edit the active module in $EDITOR", files.edit_module),
         Command("summary", "", "Read and edit the summary of older turns", messages.summary),
+        Command("compact", "", "Summarize all but the last turn now", lambda app: app.session.compact()),
         Command("facts", "", "Open the remembered facts in $EDITOR", files.edit_facts),
         Command("think", "alt+k", "Set thinking to auto, on or off", settings.think, _SWITCH),
         Command("guidance", "alt+g", "Set step-by-step guidance to auto, on or off", settings.guidance, _SWITCH),
-        Command("model", "alt+m", "Choose or pull a model", settings.model, _ANY_TEXT),
+        Command("set", "", "Change a setting until you quit: /set temperature 0.2", settings.adjust, _SETTINGS),
+        Command("model", "alt+m", "Choose or pull a model, until you quit", settings.model, _ANY_TEXT),
+        Command("default", "", "Save the model in use to config.yaml", settings.save_model),
     ),
     *_group(
         "The app",
@@ -109,3 +93,14 @@ COMMANDS = [
         _Key("open", "enter", "Open the call, the module or a citation", navigation.open_focused, where="panes"),
     ),
 ]
+
+
+def all_commands(session: Session) -> list[Command]:
+    """The app's own, and those of the features."""
+    taken = {command.id for command in COMMANDS}
+    added = [
+        Command(name, "", command.help, partial(features.run, name=name), _ANY_TEXT, group="Features")
+        for name, command in session.commands.items()
+        if name not in taken
+    ]
+    return [*COMMANDS, *added]

@@ -11,12 +11,12 @@ SAVE_WITHIN_SECONDS = 0.3
 
 class Draft:
     def __init__(self, session: Session, typed: Callable[[], str]) -> None:
-        self._orchestrator, self._typed = session, typed
+        self._session, self._typed = session, typed
         self._due: asyncio.TimerHandle | None = None
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, [*self._orchestrator.status.queued, self._typed()]))
+        return "\n\n".join(filter(None, [*self._session.status.queued, self._typed()]))
 
     def save_soon(self) -> None:
         self._due = self._due or asyncio.get_running_loop().call_later(SAVE_WITHIN_SECONDS, self.save)
@@ -27,7 +27,7 @@ class Draft:
             self._due.cancel()
             self._due = None
         try:
-            self._orchestrator.log.save_draft(self.text if text is None else text)
+            self._session.log.save_draft(self.text if text is None else text)
         except LessyError:
             return False
         return True

@@ -1,5 +1,7 @@
 """The token gauge: how full the window is, and with what."""
 
+from textual.content import Content
+
 from lessy_tui.core.events import Gauge
 from lessy_tui.ui.lines import MUTED, Line, Lines, spread
 
@@ -11,6 +13,7 @@ SECTION_COLOURS = {
     "history": "$secondary",
     "results": "$warning",
 }
+PROMPT_STATES = {"cold": ("○ cold", MUTED), "reading": ("◐ reading", "$warning"), "ready": ("● ready", "$success")}
 
 
 def is_filling(gauge: Gauge) -> bool:
@@ -48,6 +51,8 @@ class GaugePane(Lines):
         self.gauge = Gauge()
 
     def show(self, gauge: Gauge) -> None:
+        if gauge.prompt != self.gauge.prompt or not self.border_subtitle:
+            self.border_subtitle = Content.assemble(("prompt ", MUTED), PROMPT_STATES[gauge.prompt])
         self.gauge = gauge
         self.set_class(is_filling(gauge), "-alert")
         self.redraw()

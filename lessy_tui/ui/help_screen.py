@@ -33,7 +33,7 @@ class HelpScreen(Dialog[None]):
             lines += [Content(), Content.styled(group, "bold $primary")]
             for command in commands:
                 keys = ", ".join(map(key_label, self._keymap.keys[command.id][:2]))
-                name = f"/{command.id}" if command.listed else f" {command.id}"
+                name = command.typed if command.listed else f" {command.id}"
                 lines.append(Content.assemble((f"{keys:<18}", "$accent"), (f"{name:<12}", "bold"), command.about))
         with VerticalScroll():
             yield Static(Content("\n").join(lines))

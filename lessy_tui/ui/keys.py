@@ -5,7 +5,6 @@ import re
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.binding import Binding
@@ -14,9 +13,7 @@ from textual.keys import Keys
 from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
 from lessy_tui.suggest import did_you_mean
-
-if TYPE_CHECKING:
-    from lessy_tui.ui.commands import Command
+from lessy_tui.ui.command import Command
 
 MODIFIERS = {"alt", "ctrl", "meta", "shift", "super"}
 NAMED_KEYS = {key.value.rpartition("+")[2] for key in Keys if key.value[-1].isalnum()} - {"any"}
@@ -37,6 +34,7 @@ DIALOG_MODULES = (
     "passage_screen",
     "model_picker",
     "approval",
+    "document_screen",
 )
 
 
@@ -87,13 +85,13 @@ def dialog_bindings() -> dict[str, Binding]:
 
 @dataclass
 class Keymap:
-    commands: Sequence["Command"]
+    commands: Sequence[Command]
     keys: dict[str, list[str]]  # By command id.
     dialog_keys: dict[str, str]
     problems: list[str]
 
     @classmethod
-    def build(cls, commands: Sequence["Command"], settings: Mapping[str, str]) -> "Keymap":
+    def build(cls, commands: Sequence[Command], settings: Mapping[str, str]) -> "Keymap":
         """A setting that makes no sense is left out, with a problem that says why."""
         keymap = cls(commands, {command.id: command.keys.split() for command in commands}, {}, [])
         remapped: set[str] = set()
@@ -124,7 +122,7 @@ class Keymap:
             self.keys[rival] = [key for key in self.keys[rival] if key not in keys]
         self.keys[name] = keys
 
-    def command_for(self, key: str, in_prompt: bool, in_chat: bool) -> "Command | None":
+    def command_for(self, key: str, in_prompt: bool, in_chat: bool) -> Command | None:
         """A plain character is a command in the chat only. Elsewhere it is typed."""
         if is_character(key) and not in_chat:
             return None

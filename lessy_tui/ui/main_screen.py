@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widget import Widget
 
-from lessy_tui.core.events import Delta, Event, Gauge, Signal, Status, Step
+from lessy_tui.core.events import Delta, Event, Gauge, Progress, Signal, Status, Step
 from lessy_tui.modules.catalog import Catalog
 from lessy_tui.text import one_line
 from lessy_tui.ui.bars import FoldedPanes, HintBar, QueueBar
@@ -70,6 +70,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._fold_choice: bool | None = None
         self.module_keys: dict[str, str] = {}
         self.finding = self.speaking = False
+        self.attached: list[str] = []  # The names of what goes with the next message.
         self.chat.continue_hint = f"{keymap.label('continue')} continues"
 
     def compose(self) -> ComposeResult:
@@ -101,12 +102,16 @@ class MainScreen(Screen[None], inherit_bindings=False):
         match signal:
             case Delta():
                 return
+            case Progress():
+                self.trace.add_output(signal)
             case Gauge():
                 self.gauge.show(signal)
             case Status():
                 self._status = signal
                 self.switcher.show_status(signal)
                 self._queue.show(signal.queued)
+                if not signal.busy:
+                    self.trace.end_work()
                 self.update_frame()
             case Event():
                 self.trace.add(signal)
@@ -120,7 +125,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         entry = next((entry for entry in self._catalog.entries if entry.name == status.selected), None)
         activity = status.activity or ("working" if status.busy else "")
         _set_label(self.chat, "border_title", f"Chat · {status.model}{' · speaking' * self.speaking}", " ")
-        _set_label(self.prompt, "border_title", status.selected)
+        attached = f" · with {', '.join(self.attached)}" if self.attached else ""
+        _set_label(self.prompt, "border_title", status.selected + attached)
         _set_label(self.prompt, "border_subtitle", f"{activity}…" if activity else "")
         about = "" if entry is None or entry.is_pipeline else entry.steps[0].description
         invitation = "Type a request for this pipeline" if entry and entry.is_pipeline else "Type a message"

@@ -1,16 +1,17 @@
-"""Edits several lines of text: an earlier message, or the summary."""
+"""Edits several lines of text: an earlier message, a manual or the summary."""
 
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
-from lessy_tui.text import printable
+from lessy_tui.documents.written import Written
 from lessy_tui.ui.dialog import Dialog, plain
+from lessy_tui.ui.message_area import MessageArea
 
 
-class TextDialog(Dialog[str]):
+class TextDialog(Dialog[Written]):
     DEFAULT_CSS = """
     TextDialog TextArea, TextDialog TextArea:focus {
         height: auto; min-height: 3; max-height: 60vh; border: none; margin-top: 1; scrollbar-size-vertical: 1;
@@ -21,10 +22,10 @@ class TextDialog(Dialog[str]):
         Binding("ctrl+j,alt+enter,shift+enter", "newline", id="text.newline"),
     ]
 
-    def __init__(self, title: str, about: str, text: str, accept: str) -> None:
+    def __init__(self, title: str, about: str, written: Written, accept: str) -> None:
         super().__init__(title, {"text.accept": accept, "text.newline": "new line", "dialog.close": "cancel"})
         self._about = about
-        self._editor = TextArea(printable(text), highlight_cursor_line=False)
+        self._editor = MessageArea(written, highlight_cursor_line=False)
         self._editor.cursor_blink = False
 
     def body(self) -> ComposeResult:
@@ -43,4 +44,4 @@ class TextDialog(Dialog[str]):
 
     def _finish(self) -> None:
         if self.is_active:
-            self.dismiss(self._editor.text)
+            self.dismiss(self._editor.written)

@@ -109,7 +109,7 @@ async def test_export_asks_before_it_replaces_a_file(sit, ollama, tmp_path):
         assert "Worth keeping." in next(tmp_path.glob("*.html")).read_text()
 
 
-async def test_the_model_is_checked_saved_and_used(sit, ollama, monkeypatch):
+async def test_the_model_is_checked_and_used_but_saved_only_on_request(sit, ollama, monkeypatch):
     ollama.models["other:7b"] = Model(["completion", "tools", "thinking"])
     async with sit() as seat:
         monkeypatch.delenv("LESSY_MODEL")
@@ -121,8 +121,11 @@ async def test_the_model_is_checked_saved_and_used(sit, ollama, monkeypatch):
         await seat.notice("is now other:7b")
         seat.enter("/think off")
         await seat.ask("hi")
-        assert (load_config().model, ollama.chats[0]["model"]) == ("other:7b", "other:7b")
+        assert (load_config().model, ollama.chats[0]["model"]) == (None, "other:7b")
         assert ollama.chats[0]["think"] is False
+        seat.enter("/default")
+        await seat.notice("Saved other:7b")
+        assert load_config().model == "other:7b"
 
 
 async def test_the_palette_runs_commands_and_enters_modules(sit):
@@ -224,8 +227,8 @@ async def test_an_edited_message_attaches_the_files_that_it_now_names(sit, tmp_p
 async def test_an_answer_that_did_not_stream_is_spoken(sit, ollama, monkeypatch):
     speaker = Mock(close=AsyncMock())
     monkeypatch.setattr("lessy_tui.features.speech.Speaker", lambda settings, on_problem: speaker)
-    ollama.script("", '{"name": "answer", "arguments": {"text": "I hold 9♠[Hidden]."}}')
+    ollama.script("", '{"name": "answer", "arguments": {"text": "Said at once."}}')
     async with sit() as seat:
         seat.press("alt+s")
         await seat.ask("one")
-    assert "".join(call.args[0] for call in speaker.feed.call_args_list) == "I hold ??[Hidden]."
+    assert "".join(call.args[0] for call in speaker.feed.call_args_list) == "Said at once."

@@ -90,21 +90,22 @@ async def test_paths_complete_and_attach(sit, tmp_path):
         assert seat.events(User)[0].attachments[0].text == "the plan"
 
 
-@pytest.mark.parametrize("text", ["/etc/hosts looks odd", "/r/python is a forum", "/shrug who can say", "/2"])
+@pytest.mark.parametrize("text", ["/etc/hosts looks odd", "/r/python is a forum", "/tmp is full", "/2"])
 async def test_a_leading_slash_does_not_make_every_message_a_command(sit, text):
     async with sit() as seat:
         await seat.ask(text)
         assert seat.events(User)[0].text == text
 
 
-async def test_a_misspelt_command_is_not_sent_and_a_space_sends_it(sit):
+@pytest.mark.parametrize(("text", "said"), [("/exprot", "/export"), ("/shrug who can say", "no command /shrug")])
+async def test_an_unknown_command_is_not_sent_and_a_space_sends_it(sit, text, said):
     async with sit() as seat:
-        seat.enter("/exprot")
-        await seat.notice("/export")
-        assert (seat.draft, seat.events(User)) == ("/exprot", [])
+        seat.enter(text)
+        await seat.notice(said)
+        assert (seat.draft, seat.events(User)) == (text, [])
         seat.press("home")
         await seat.ask(" ")
-        assert seat.events(User)[0].text == "/exprot"
+        assert seat.events(User)[0].text == text
 
 
 async def test_enter_completes_and_runs_a_command(sit):

@@ -48,12 +48,12 @@ def session(ollama, write, monkeypatch, home):
         log.append(User("Roll 2d6 for me [/bold]", "Lessy"))
         body = log.put_text('{"messages": [{"role": "user", "content": "Roll 2d6 for me"}]}')
         request = log.append(ModelRequest("Lessy", MODEL, "reply", body, 4096, USAGE))
-        log.append(ModelCall("Lessy", request.seq, "calls", 1800, 20, seconds=0.8))
+        log.append(ModelCall("Lessy", request.seq, "calls", 1800, completion_tokens=20, seconds=0.8))
         call = log.append(ToolCall("Lessy", "roll_dice", {"notation": "2d6"}, "{}", "ok"))
         log.append(ToolResult("Lessy", call.seq, "roll_dice", True, "2d6: 4 + 5 = 9", tokens=9, seconds=0.002))
         request = log.append(ModelRequest("Lessy", MODEL, "reply", body, 4096, USAGE))
         log.append(Rendered(request.seq, log.put_text("<user>\nRoll 2d6 for me\n<assistant>\n")))
-        log.append(ModelCall("Lessy", request.seq, "answer", 2000, 30, ANSWER, seconds=1.5))
+        log.append(ModelCall("Lessy", request.seq, "answer", 2000, completion_tokens=30, content=ANSWER, seconds=1.5))
         log.append(Answer("Lessy", ANSWER, thinking="Add the dice."))
         log.append(Compaction("Lessy", 0, 0, "They like dice."))
         log.close()
@@ -133,7 +133,7 @@ async def test_an_approval(sit, session):
     async with sit(size=(80, 24), resume=True) as seat:
         await steady(seat)
         seat.app.open_dialog(
-            ApprovalDialog(Approval("search", "Search the web?", "owls", "search", ("no", "once", "always")), print)
+            ApprovalDialog(Approval("search", "Search the web?", "owls", "search", ("no", "once", "always")), None)
         )
         await compare(seat, "approval", "Yes, always")
 

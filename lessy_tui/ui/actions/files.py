@@ -1,14 +1,11 @@
 """Commands that open the user's editor."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shlex
 import shutil
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
@@ -16,9 +13,7 @@ from lessy_tui.errors import LessyError
 from lessy_tui.features.memory.facts import facts_path
 from lessy_tui.paths import config_dir, private_dir
 from lessy_tui.settings.yaml_files import read_text
-
-if TYPE_CHECKING:
-    from lessy_tui.ui.app import LessyApp
+from lessy_tui.ui.base_app import BaseApp
 
 
 def editor_command() -> list[str]:
@@ -33,7 +28,7 @@ def editor_command() -> list[str]:
     return command
 
 
-async def run_editor(app: LessyApp, path: Path) -> None:
+async def run_editor(app: BaseApp, path: Path) -> None:
     """A reply that is under way goes on, and is stored, while the editor has the terminal."""
     command = editor_command()
     try:
@@ -55,16 +50,16 @@ async def _run(command: list[str]) -> int:
             process.terminate()
 
 
-async def edit_prompt(app: LessyApp) -> None:
+async def edit_prompt(app: BaseApp) -> None:
     with tempfile.TemporaryDirectory(prefix="lessy-") as folder:
         path = Path(folder) / "message.md"
         path.write_text(app.main.prompt.text, encoding="utf-8")
         await run_editor(app, path)
-        app.main.prompt.set_text(read_text(path).rstrip("\n"))
+        app.main.prompt.set_text(app.main.prompt.written.edited(read_text(path).rstrip("\n")).draft)
     app.main.go_to(app.main.prompt)
 
 
-async def edit_module(app: LessyApp) -> None:
+async def edit_module(app: BaseApp) -> None:
     entry = app.session.catalog.find(app.session.status.selected)
     if not entry.bundled:
         await run_editor(app, entry.path)
@@ -84,7 +79,7 @@ async def edit_module(app: LessyApp) -> None:
         app.notify(f"Your copy, {path}, now takes the place of the bundled module.")
 
 
-async def edit_facts(app: LessyApp) -> None:
+async def edit_facts(app: BaseApp) -> None:
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
 
     module = app.session.module

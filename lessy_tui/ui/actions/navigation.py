@@ -1,59 +1,54 @@
 """Keys whose meaning follows the focus: send, move, open, stop."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING
 
 from lessy_tui.core.events import ModelRequest
 from lessy_tui.errors import LessyError
+from lessy_tui.ui.base_app import BaseApp
 from lessy_tui.ui.dialog import AskText
 from lessy_tui.ui.lines import RowList
 from lessy_tui.ui.slash import read_command
 
-if TYPE_CHECKING:
-    from lessy_tui.ui.app import LessyApp
-
 SECOND_PRESS_SECONDS = 2
 
 
-async def send(app: LessyApp) -> None:
+async def send(app: BaseApp) -> None:
     """Send a message or run a slash command. If it is refused, the text stays in the box."""
     box = app.main.prompt
     if (completion := box.completions.current) and not box.before_cursor.endswith(completion.text.rstrip()):
         box.accept_completion()
         if not completion.runs:
             return
-    text = box.text
-    if found := read_command(text, app.keymap.commands):
+    text, draft = box.text, box.draft
+    if found := read_command(box.written, app.keymap.commands):
         box.clear_into_history()
         try:
             await found[0].call(app, found[1])
         except LessyError:
             if found[1] and not box.text:
-                box.set_text(text)
+                box.set_text(draft)
             raise
     elif text.strip():
-        message = text[1:] if text.startswith(" /") else text.strip("\n")
-        app.session.send(message, await app.read_attachments(message))
+        message = box.message(text[1:] if text.startswith((" /", " !")) else text.strip("\n"))
+        app.session.send(message.text, await app.read_attachments(message), message.own_words)
         box.clear_into_history()
         app.main.chat.clear_cursor()
         app.main.chat.follow()
 
 
-def newline(app: LessyApp) -> None:
+def newline(app: BaseApp) -> None:
     app.main.prompt.type("\n")
     app.main.prompt.completions.close()
 
 
-def tab(app: LessyApp) -> None:
+def tab(app: BaseApp) -> None:
     if app.main.prompt.completions.current:
         app.main.prompt.accept_completion()
     else:
         app.main.cycle_focus(1)
 
 
-def move(app: LessyApp, step: int) -> None:
+def move(app: BaseApp, step: int) -> None:
     main = app.main
     if isinstance(main.focused, RowList):
         main.focused.move_to(main.focused.cursor + step)
@@ -65,14 +60,14 @@ def move(app: LessyApp, step: int) -> None:
         main.prompt.move(step)
 
 
-def page(app: LessyApp, step: int) -> None:
+def page(app: BaseApp, step: int) -> None:
     if isinstance(rows := app.main.focused, RowList):
         rows.move_to(rows.cursor + step * rows.page_size)
     else:
         app.main.chat.page(step)
 
 
-def jump(app: LessyApp, to_end: bool) -> None:
+def jump(app: BaseApp, to_end: bool) -> None:
     if isinstance(rows := app.main.focused, RowList):
         rows.move_to(rows.row_count * to_end)
     elif to_end:
@@ -81,7 +76,7 @@ def jump(app: LessyApp, to_end: bool) -> None:
         app.main.chat.to_top()
 
 
-def open_focused(app: LessyApp) -> None:
+def open_focused(app: BaseApp) -> None:
     main = app.main
     if main.focused is not main.chat:
         open_row(app, main.trace if main.focused is main.trace else main.switcher)
@@ -91,7 +86,7 @@ def open_focused(app: LessyApp) -> None:
         raise LessyError("This message cites no library passage.")
 
 
-def open_row(app: LessyApp, rows: RowList) -> None:
+def open_row(app: BaseApp, rows: RowList) -> None:
     main = app.main
     if rows is main.prompt.completions:
         main.prompt.accept_completion()
@@ -103,7 +98,7 @@ def open_row(app: LessyApp, rows: RowList) -> None:
         app.enter_module(row.name)
 
 
-def inspect(app: LessyApp, seq: int, page: str = "") -> None:
+def inspect(app: BaseApp, seq: int, page: str = "") -> None:
     from lessy_tui.sessions.inspection import PAGES
     from lessy_tui.ui.inspector import InspectorScreen
 
@@ -113,18 +108,18 @@ def inspect(app: LessyApp, seq: int, page: str = "") -> None:
         inspector.call_later(inspector.action_page, PAGES.index(page))
 
 
-def last_prompt(app: LessyApp) -> None:
+def last_prompt(app: BaseApp) -> None:
     request = next((event for event in reversed(app.session.events) if isinstance(event, ModelRequest)), None)
     if request is None:
         raise LessyError("No prompt has been sent yet.")
     inspect(app, request.seq, "prompt")
 
 
-def toggle_pane(app: LessyApp, pane: RowList) -> None:
+def toggle_pane(app: BaseApp, pane: RowList) -> None:
     app.main.go_to(app.main.prompt if app.main.focused is pane else pane)
 
 
-def stop(app: LessyApp) -> None:
+def stop(app: BaseApp) -> None:
     """Back out of one thing at a time, so that leaving a pane does not also stop the reply."""
     main = app.main
     app.voice.silence()
@@ -141,7 +136,7 @@ def stop(app: LessyApp) -> None:
         main.chat.follow()
 
 
-def interrupt(app: LessyApp) -> None:
+def interrupt(app: BaseApp) -> None:
     box = app.main.prompt
     if box.selected_text:
         app.copy(box.selected_text, "the selection")
@@ -150,6 +145,10 @@ def interrupt(app: LessyApp) -> None:
         app.session.stop()
     elif box.text:
         box.clear_into_history()
+    elif app.session.attached:
+        app.session.attached.clear()
+        app.main.attached.clear()
+        app.main.update_frame()
     elif time.monotonic() - app.interrupted_at < SECOND_PRESS_SECONDS:
         app.exit()
     else:
@@ -157,7 +156,7 @@ def interrupt(app: LessyApp) -> None:
         app.notify(f"Press {app.keymap.label('interrupt')} again to quit.", timeout=SECOND_PRESS_SECONDS)
 
 
-async def find(app: LessyApp, text: str) -> None:
+async def find(app: BaseApp, text: str) -> None:
     if not (wanted := text or await app.open_dialog(AskText("Find in the chat"))):
         return
     app.main.finding = bool(app.main.chat.find(wanted))
@@ -166,6 +165,6 @@ async def find(app: LessyApp, text: str) -> None:
     app.main.go_to(app.main.chat)
 
 
-def find_next(app: LessyApp, backwards: bool = False) -> None:
+def find_next(app: BaseApp, backwards: bool = False) -> None:
     app.main.chat.find_next(backwards)
     app.main.update_frame()

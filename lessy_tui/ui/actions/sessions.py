@@ -1,28 +1,23 @@
 """Commands on whole sessions: new, browse, export."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lessy_tui.core.events import Answer
 from lessy_tui.errors import LessyError
 from lessy_tui.ui.actions.messages import selected
+from lessy_tui.ui.base_app import BaseApp
 from lessy_tui.ui.dialog import AskText, Confirm
-
-if TYPE_CHECKING:
-    from lessy_tui.ui.app import LessyApp
 
 FORMAT_NAMES = {"md": "Markdown", "html": "One web page", "pdf": "For printing", "json": "The stored events"}
 
 
-def new(app: LessyApp) -> None:
-    app.open_session(app.store.create(), app.main.prompt.text)
+def new(app: BaseApp) -> None:
+    app.open_session(app.store.create(), app.main.prompt.draft)
 
 
-async def browse(app: LessyApp) -> None:
+async def browse(app: BaseApp) -> None:
     from lessy_tui.ui.session_browser import SessionBrowser
 
     app.draft.save()
@@ -34,19 +29,19 @@ async def browse(app: LessyApp) -> None:
         app.open_session(log, log.load_draft())
 
 
-async def export_session(app: LessyApp, target: str) -> None:
+async def export_session(app: BaseApp, target: str) -> None:
     if not any(isinstance(event, Answer) for event in app.session.events):
         raise LessyError("There is nothing to export yet.")
     await _export(app, target, None)
 
 
-async def export_answer(app: LessyApp, target: str) -> None:
+async def export_answer(app: BaseApp, target: str) -> None:
     if not isinstance(answer := selected(app), Answer):
         raise LessyError("Move the cursor to an answer to save it.")
     await _export(app, target, answer.seq)
 
 
-async def _export(app: LessyApp, target: str, answer_seq: int | None) -> None:
+async def _export(app: BaseApp, target: str, answer_seq: int | None) -> None:
     """`target` is a file name, a format, or nothing. What it leaves open is asked."""
     from lessy_tui.sessions.export import export
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item

@@ -1,0 +1,16 @@
+"""Runs the commands that features add, and shows what they return."""
+
+from lessy_tui.ui.base_app import BaseApp
+
+
+async def run(app: BaseApp, words: str, name: str) -> None:
+    result = await app.session.command(name, words)
+    if result.message:
+        app.notify(result.message)
+    if result.document:
+        from lessy_tui.ui.document_screen import DocumentScreen
+
+        typed = next(command.typed for command in app.keymap.commands if command.id == name)
+        # It may open long after the command was given, while the user types the next message.
+        prompt = app.main.prompt if app.screen is app.main else None
+        app.open_dialog(DocumentScreen(f"{typed} {words}", result.document, result.language, prompt))
