@@ -48,7 +48,7 @@ class Session:
         config: Config,
         catalog: Catalog,
         log: SessionLog,
-        ask: AskUser,
+        ask: AskUser | Approvals,
         toolbox: Toolbox | None = None,
         shared: Shared | None = None,
     ) -> None:
@@ -61,7 +61,8 @@ class Session:
         recorder = Recorder(log, self._signal)
         toolbox = shared.toolbox if shared else toolbox or Toolbox(config)
         models = shared.models if shared else Models(config)
-        self._runs = Runs(config, recorder, models, toolbox, Approvals(ask), self._publish, config.model or "")
+        approvals = ask if isinstance(ask, Approvals) else Approvals(ask)
+        self._runs = Runs(config, recorder, models, toolbox, approvals, self._publish, config.model or "")
         self._worker = Worker(self._runs, lambda: self.catalog)
         self._queue = WorkQueue(self._on_queue_change, self._worker.fail)
         self._ahead = ReadAhead(self._runs, self._queue, self._show_prompt)
