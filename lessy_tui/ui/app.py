@@ -147,9 +147,9 @@ class LessyApp(BaseApp, inherit_bindings=False):
         await self.perform(partial(open_row, self, event.rows))
 
     def on_transcript_open_source(self, event: Transcript.OpenSource) -> None:
-        from lessy_tui.ui.passage_screen import PassageScreen
+        from lessy_tui.ui.source_screen import screen_for
 
-        self.open_dialog(PassageScreen(self.session.config, event.ref))
+        self.open_dialog(screen_for(self.session.config, event.source))
 
     def on_transcript_copied(self) -> None:
         self.notify("Copied the selection.", timeout=1.5)

@@ -83,7 +83,7 @@ def open_focused(app: BaseApp) -> None:
     elif main.finding:
         find_next(app)
     elif not main.chat.open_citation():
-        raise LessyError("This message cites no library passage.")
+        raise LessyError("This message cites no source.")
 
 
 def open_row(app: BaseApp, rows: RowList) -> None:
