@@ -1,75 +1,66 @@
 """Brings a model from Hugging Face, a folder or a GGUF file into Ollama."""
 
 import json
-import re
-from collections.abc import AsyncIterator, Iterable
+import secrets
+import tempfile
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
 from lessy_tui.backends.chatml import STOP_WORDS, chatml_template
-from lessy_tui.backends.ollama_models import OllamaModels
-from lessy_tui.backends.server import Progress, readable_size
+from lessy_tui.backends.model_files import ModelFiles, find_files
+from lessy_tui.backends.ollama import Ollama
+from lessy_tui.backends.server import CannotConvert, Progress, ServerDown, readable_size
+from lessy_tui.backends.suggestions import converts_to_mlx
+from lessy_tui.core.backend import BackendError
 from lessy_tui.errors import LessyError
-from lessy_tui.text import one_line
 
-_WEIGHTS = re.compile(r"model((\.safetensors)?-\d+-of-\d+)?\.safetensors")
-_SETTINGS = re.compile(
-    r"[^/]+\.json|tokenizer\.model|vocab\.txt|chat_template\.jinja|\d_\w+/(config\.json|model\.safetensors)"
-)
-_GGUF_PREFERENCE = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
-_HUB_PREFIX = re.compile(r"^(https?://)?(huggingface\.co|hf\.co)/")
+MLX_QUANTIZATIONS = {"q8_0": "int8", "q4_K_M": "int4"}
+_NO_TENSORS = (8).to_bytes(8, "little") + b"{}      "  # A safetensors file with an empty header.
 
 
-def default_name(source: str) -> str:
-    path = Path(source).expanduser()
-    name = (path.absolute().name if path.exists() else _repository(source).rpartition("/")[2]).lower()
-    return re.sub(r"[^a-z0-9._-]+", "-", re.sub(r"[.-]gguf$", "", name)).strip("-._")[:80] or "imported"
+async def import_model(
+    server: Ollama, source: str, name: str, quantize: str | None = "q8_0"
+) -> AsyncIterator[Progress]:
+    mlx = converts_to_mlx(await server.version())
+    found = find_files(source)
+    needed = found.needed(prefer_gguf=mlx)
+    if found.is_remote and "config.json" in needed:
+        yield Progress("checking that Ollama can convert it")
+        await _check_architecture(server, found)
+    files = {relative: found.fetch(relative) for relative in needed}
+    recipe = _recipe(files, MLX_QUANTIZATIONS.get(quantize or "", quantize) if mlx else quantize)
+    digests = {}
+    for relative, file in files.items():
+        if (size := file.stat().st_size) > 10**7:
+            yield Progress(f"copying {relative} ({readable_size(size)})")
+        digests[relative] = await server.upload(file)
+    async for progress in server.create(name, files=digests, **recipe):
+        yield progress
 
 
-def _repository(source: str) -> str:
-    return "/".join(_HUB_PREFIX.sub("", source).split("/")[:2])
-
-
-def _needed(source: str, names: Iterable[str]) -> list[str]:
-    """The safetensors weights with their settings, or else one GGUF file. Never code or pickles."""
-    names = sorted(names)
-    if weights := [name for name in names if _WEIGHTS.fullmatch(name)]:
-        if "config.json" not in names:
-            raise LessyError(f"{source} has no config.json, which Ollama needs to convert the weights.")
-        return weights + [name for name in names if _SETTINGS.fullmatch(name)]
-    ggufs = [name for name in names if name.endswith(".gguf") and not re.search(r"mmproj|-of-\d+\.gguf", name)]
-    preferred = [name for kind in _GGUF_PREFERENCE for name in ggufs if kind in name.lower()]
-    if not ggufs:
-        raise LessyError(f"{source} has no model.safetensors and no single GGUF file, which are what Ollama reads.")
-    return (preferred or ggufs)[:1]
-
-
-def _download(repository: str) -> dict[str, Path]:
-    import huggingface_hub
-
+async def _check_architecture(server: Ollama, found: ModelFiles) -> None:
+    """Ollama lists its architectures nowhere, but it looks at that first. So it is given the model without weights."""
+    trial = f"lessy-trial-{secrets.token_hex(4)}"
+    with tempfile.TemporaryDirectory() as folder:
+        weights = Path(folder) / "model.safetensors"
+        weights.write_bytes(_NO_TENSORS)
+        files = {weights.name: await server.upload(weights)}
+    files["config.json"] = await server.upload(found.fetch("config.json"))
     try:
-        names = _needed(repository, huggingface_hub.list_repo_files(repository))
-        # One file at a time on this thread, where Ctrl+C can end it.
-        return {name: Path(huggingface_hub.hf_hub_download(repository, name)) for name in names}
-    except LessyError:
+        async for _ in server.create(trial, files=files):
+            pass
+        await server.delete(trial)
+    except CannotConvert as error:
+        model = found.source.rpartition("/")[2]
+        raise CannotConvert(
+            f"{str(error).replace(trial, found.source)}\n"
+            f"No weights were downloaded. To find one, see https://huggingface.co/models?library=gguf&search={model}"
+        ) from None
+    except ServerDown:
         raise
-    except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
-        raise LessyError(
-            f"{repository} could not be downloaded from Hugging Face: {one_line(str(error), 200)}\n"
-            "Check the name and the network. A gated model needs HF_TOKEN."
-        ) from error
-
-
-def _files(source: str) -> dict[str, Path]:
-    path = Path(source).expanduser()
-    if path.is_dir():
-        present = [file.relative_to(path).as_posix() for pattern in ("*", "*/*") for file in path.glob(pattern)]
-        return {name: path / name for name in _needed(source, present)}
-    if path.is_file() and path.suffix.lower() == ".gguf":
-        return {"model.gguf": path}
-    if path.exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(/tree/main)?/?", _HUB_PREFIX.sub("", source)):
-        raise LessyError(f"{source} is not a model's folder, a GGUF file, or a Hugging Face name such as OWNER/MODEL.")
-    return _download(_repository(source))
+    except BackendError:
+        return  # It went on to the files that were left out.
 
 
 def _own_template(files: dict[str, Path]) -> str:
@@ -89,16 +80,3 @@ def _recipe(files: dict[str, Path], quantize: str | None) -> dict[str, Any]:
     if template := chatml_template(_own_template(files)):
         return {"quantize": quantize, "template": template, "parameters": {"stop": STOP_WORDS}}
     return {"quantize": quantize}
-
-
-async def import_model(
-    server: OllamaModels, source: str, name: str, quantize: str | None = "q8_0"
-) -> AsyncIterator[Progress]:
-    files = _files(source)
-    recipe, digests = _recipe(files, quantize), {}
-    for relative, file in files.items():
-        if (size := file.stat().st_size) > 10**7:
-            yield Progress(f"copying {relative} ({readable_size(size)})")
-        digests[relative] = await server.upload(file)
-    async for progress in server.create(name, files=digests, **recipe):
-        yield progress

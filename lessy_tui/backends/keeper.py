@@ -49,6 +49,10 @@ def _running(folder: Path) -> Running | None:
     return None
 
 
+def is_running(folder: Path) -> bool:
+    return _running(folder) is not None
+
+
 def _start(folder: Path, program: str) -> Running:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

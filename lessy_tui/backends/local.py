@@ -29,14 +29,14 @@ def find_program() -> Path | None:
     return Path(on_path) if on_path else private_program(private_folder())
 
 
-async def install(folder: Path) -> Path:
-    """Put conda-forge's Ollama in `folder`, in the build that suits this machine's GPU."""
+async def install(folder: Path, *, update: bool = False) -> Path:
+    """Put conda-forge's newest Ollama in `folder`, in the build that suits this machine's GPU."""
     import rattler
     from filelock import AsyncFileLock
 
-    downloads = folder / "downloads"
+    downloads, complete = folder / "downloads", folder / "program" / "complete"
     async with AsyncFileLock(private_dir(folder) / "install.lock"):
-        if private_program(folder) is None:
+        if update or private_program(folder) is None:
             try:
                 records = await rattler.solve(
                     ["conda-forge"],
@@ -44,6 +44,7 @@ async def install(folder: Path) -> Path:
                     gateway=rattler.Gateway(cache_dir=downloads / "index"),
                     virtual_packages=rattler.VirtualPackage.detect(),
                 )
+                complete.unlink(missing_ok=True)
                 await rattler.install(
                     records, folder / "program", cache_dir=downloads / "packages", show_progress=sys.stderr.isatty()
                 )
@@ -52,7 +53,7 @@ async def install(folder: Path) -> Path:
                     f"Ollama could not be installed from conda-forge: {one_line(str(error), 300)}\n"
                     "Check the network and try again, or install it from https://ollama.com/download."
                 ) from error
-            (folder / "program" / "complete").touch()
+            complete.touch()
     if (program := private_program(folder)) is None:
         raise LessyError(
             f"conda-forge's package has no program for this system. Delete {folder} and install Ollama from https://ollama.com/download."

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from typing import Any
@@ -10,6 +11,7 @@ import msgspec
 from msgspec import Struct, field
 
 from lessy_tui.backends.connection import LOAD_SECONDS, Connection
+from lessy_tui.backends.grammars import for_grammar
 from lessy_tui.backends.ollama_format import message_json, restore_names, tool_json
 from lessy_tui.backends.ollama_models import OllamaModels, same_model
 from lessy_tui.backends.server import THINKING_ALLOWANCE
@@ -18,7 +20,6 @@ from lessy_tui.core.backend import BackendError, Chunk, End, ModelInfo, Request
 from lessy_tui.settings.address import address_of, authorization
 from lessy_tui.settings.config import BackendConfig
 
-KEEP_ALIVE = "10m"
 SMALLEST_DEFAULT_WINDOW = 4096
 # `think` can change the prompt's first tokens, so switching it off and on again has the prompt read twice. A GPU reads
 # about 25 tokens in the time that it writes one, so that costs less than 300 tokens of thinking up to this length.
@@ -43,6 +44,15 @@ class _Line(Struct):
     prompt_eval_cached_count: int | None = None
     eval_count: int | None = None
     eval_duration: float | None = None
+
+    def end(self) -> End:
+        return End(
+            reason="length" if self.done_reason == "length" else "stop",
+            prompt_tokens=self.prompt_eval_count or 0,
+            completion_tokens=self.eval_count or 0,
+            generation_seconds=(self.eval_duration or 0) / 1e9,
+            cached_tokens=self.prompt_eval_cached_count,
+        )
 
 
 class _Rendering(Struct):
@@ -128,14 +138,13 @@ class Ollama(OllamaModels):
             "stream": True,
             "truncate": False,
             "shift": False,
-            "keep_alive": KEEP_ALIVE,
             "options": options,
         }
         gemma = self._is_gemma(request.model)
         if think is not None:
             body["think"] = think
         if request.schema is not None:
-            body["format"] = request.schema
+            body["format"] = for_grammar(request.schema)
         if request.tools:
             body["tools"] = [tool_json(spec, gemma) for spec in request.tools]
         body["messages"] = [message_json(message, gemma) for message in request.messages]
@@ -157,19 +166,21 @@ class Ollama(OllamaModels):
         model = body["model"]
         gemma = self._is_gemma(model)
 
+        drops_thoughts = gemma and body.get("think") is False  # Its parser counts them all the same.
+        first_said = 0.0
+
         def read_line(data: bytes) -> Chunk:
+            nonlocal first_said
             line = self.connection.decode(_Line, data, model)
             said = line.message or _Said()
             calls = [restore_names(call, body) if gemma else call for call in said.tool_calls or ()]
             chunk = Chunk(said.content or "", said.thinking or "", calls)
+            if chunk.text and not first_said:
+                first_said = time.monotonic()
             if line.done:
-                chunk.end = End(
-                    "length" if line.done_reason == "length" else "stop",
-                    line.prompt_eval_count or 0,
-                    line.eval_count or 0,
-                    (line.eval_duration or 0) / 1e9,
-                    line.prompt_eval_cached_count,
-                )
+                chunk.end = line.end()
+                if drops_thoughts and first_said:
+                    chunk.end.reasoning_tokens = _written_before(chunk.end, time.monotonic() - first_said)
             return chunk
 
         return self.connection.generate("/api/chat", body, read_line)
@@ -211,3 +222,9 @@ def _length(request: Request) -> int:
     """Of the prompt, roughly, in characters."""
     said = sum(len(message.content) + len(message.thinking) for message in request.messages)
     return said + len(msgspec.json.encode(request.tools))
+
+
+def _written_before(end: End, last_seconds: float) -> int:
+    """How many tokens came before the reply's `last_seconds`. Thoughts come first, and a swallowed call comes last."""
+    share = last_seconds / end.generation_seconds if end.generation_seconds else 0
+    return round(end.completion_tokens * max(0, 1 - share))

@@ -134,6 +134,10 @@ class OllamaModels:
         async for progress in self._follow(model, steps):
             yield progress
 
+    async def delete(self, model: str) -> None:
+        async with self._asking(model) as client:
+            await client.delete(model)
+
     async def _follow(self, model: str, steps: AsyncIterator[Any]) -> AsyncIterator[Progress]:
         status = ""
         while True:

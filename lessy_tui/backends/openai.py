@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from msgspec import Struct
 
 from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
+from lessy_tui.backends.lm_studio import LmStudio
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.openai_format import request_json, without_idle_tools, without_thinking_budget
 from lessy_tui.backends.openai_stream import StreamReader
@@ -73,6 +74,8 @@ class OpenAICompatible:
         fix = "Start the server, or check backend.url in config.yaml."
         self.connection = Connection(dataclasses.replace(address, path=root), authorization(settings), fix, None)
         self._flavour = ""
+        self._lm_studio = LmStudio(self.connection)
+        self._windows: dict[str, int] = {}  # What each model's last request was fitted to.
         self._simplifications: set[_Simplification] = set()  # Those that this server has turned out to need.
 
     async def close(self) -> None:
@@ -119,7 +122,7 @@ class OpenAICompatible:
         if entry.max_model_len:
             self._flavour = "vllm"
         elif not await self._describe_llama_cpp(info):
-            await self._describe_lm_studio(info)
+            info.window = await self._lm_studio.window(model) or info.window
         return info
 
     async def _describe_llama_cpp(self, info: ModelInfo) -> bool:
@@ -135,13 +138,8 @@ class OpenAICompatible:
                 return True
         return False
 
-    async def _describe_lm_studio(self, info: ModelInfo) -> None:
-        for card in (await self._optional("/api/v0/models")).get("data", []):
-            match card:
-                case {"id": info.name, "loaded_context_length": int(window)}:
-                    info.window = window
-
     def body(self, request: Request) -> dict[str, Any]:
+        self._windows[request.model] = request.window
         body = request_json(request, self._flavour)
         for simplify in self._simplifications:
             body = simplify(body)
@@ -149,6 +147,8 @@ class OpenAICompatible:
 
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
         """A rejected request is sent again without what it can spare, and later ones are then built that way."""
+        if window := self._windows.get(body["model"]):
+            await self._lm_studio.load(body["model"], window)
         tried: list[_Simplification] = []
         began = False
         while True:
@@ -193,7 +193,7 @@ class OpenAICompatible:
         return prompt if isinstance(prompt, str) else None
 
     async def load(self, request: Request) -> None:
-        """These servers load their models themselves."""
+        await self._lm_studio.load(request.model, request.window)  # The others load their models themselves.
 
     async def placement(self, model: str) -> Placement | None:
         return None

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from lessy_tui.backends.grammars import for_grammar
 from lessy_tui.backends.server import THINKING_ALLOWANCE
 from lessy_tui.core.backend import Message, Request
 
@@ -25,7 +26,8 @@ def request_json(request: Request, flavour: str) -> dict[str, Any]:
     if request.think is not None and flavour:
         body["chat_template_kwargs"] = {"enable_thinking": bool(request.think)}
     if request.schema is not None:
-        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+        schema = request.schema if flavour == "llama.cpp" else for_grammar(request.schema)
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     if request.tools:
         body["tools"] = [{"type": "function", "function": msgspec.structs.asdict(spec)} for spec in request.tools]
         if not request.may_call:

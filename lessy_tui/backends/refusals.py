@@ -2,12 +2,12 @@
 
 import re
 
-from lessy_tui.backends.server import ModelMissing, RequestRejected
+from lessy_tui.backends.server import CannotConvert, ModelMissing, RequestRejected
 from lessy_tui.core.backend import BackendError, ContextOverflow, ToolsUnsupported, UnusableReply
 from lessy_tui.text import one_line
 
 _OTHER = "The server at {url} failed: {text}. Try again; its log, or `lessy doctor`, may say more."
-_TOO_OLD = "Update Ollama (https://ollama.com/download), or choose another model. It said: {text}"
+HOW_TO_UPDATE = "Update Ollama from https://ollama.com/download, or a private copy with `lessy models update-ollama`."
 
 # The first row whose pattern is found in "STATUS TEXT" wins. A parser's error quotes the model, so it comes first.
 _ROWS: list[tuple[str, type[BackendError], str]] = [
@@ -17,10 +17,12 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
         UnusableReply,
         "The server could not parse the model's tool call: {text}",
     ),
+    (r"token repeat limit", UnusableReply, "The server stopped the model for repeating itself."),
     (
         r"exceeds? the (available )?context|exceed_context_size|longer than the (context length|maximum model)|"
         r"maximum context length|context_length_exceeded|context length of only|too large to process|"
-        r"larger than the max context",
+        r"larger than the max context|greater than the context length|truncate prompt with n_keep|"
+        r"context (size has been exceeded|length exceeded)",
         ContextOverflow,
         "The input is larger than the window of {model}: {text}",
     ),
@@ -38,12 +40,13 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
     (
         r"does not support embeddings|not support.*embeddings",
         BackendError,
-        "{model} gives no embeddings on this server. Set embedding_model to an embedder: {text}",
+        "{model} gives no embeddings on this server. "
+        "Set embedding_model to an embedder, and embedding_backend to the server that has it: {text}",
     ),
     (
         r"manifest: 412|requires a newer version|unknown model architecture",
         BackendError,
-        "The server at {url} is too old for {model}. " + _TOO_OLD,
+        "The server at {url} is too old for {model}. " + HOW_TO_UPDATE + " It said: {text}",
     ),
     (
         r"manifest: file does not exist|invalid model name",
@@ -51,9 +54,10 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
         "There is no model named {model}. See https://ollama.com/library for the names.",
     ),
     (
-        r"unsupported architecture",
-        BackendError,
-        "This Ollama cannot convert {model} ({text}). Import a GGUF version of it, or update Ollama.",
+        r"(unsupported|unknown) (MLX )?architecture|architecture .{0,80}not supported|"
+        r"requires? MLX|MLX .{0,30}not available",
+        CannotConvert,
+        "This Ollama cannot convert {model} ({text}). A GGUF version of it needs no converting: import that instead.",
     ),
     (r"pull model manifest|max retries exceeded", BackendError, "Ollama could not download {model}: {text}"),
     (
@@ -70,7 +74,7 @@ _ROWS: list[tuple[str, type[BackendError], str]] = [
     ),
     (r"^(429|503) ", BackendError, "The server at {url} is busy. Try again in a moment. It said: {text}"),
     (
-        r"more system memory|out of memory|unable to allocate",
+        r"more system memory|out.of.memory|(unable|failed) to allocate|insufficient (system resources|memory)",
         BackendError,
         "{model} does not fit in memory. Lower num_ctx in config.yaml, or choose a smaller model. It said: {text}",
     ),

@@ -20,6 +20,10 @@ class ModelMissing(BackendError):
     """The server does not have the model."""
 
 
+class CannotConvert(BackendError):
+    """Ollama does not know the architecture of a model in safetensors."""
+
+
 class RequestRejected(BackendError):
     """The server does not take the request as it is, for a reason that Lessy does not know."""
 

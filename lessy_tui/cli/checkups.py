@@ -7,7 +7,10 @@ from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from lessy_tui.backends.connect import connected
+from lessy_tui.backends.refusals import HOW_TO_UPDATE
 from lessy_tui.backends.server import ModelMissing, Server, readable_size
+from lessy_tui.backends.suggestions import PULLED, version_numbers
+from lessy_tui.cli.first_ranker import LATER
 from lessy_tui.core.backend import ModelInfo, Request
 from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.documents.download import Policy, StatusError, download
@@ -20,10 +23,12 @@ from lessy_tui.features.library.shelf import open_shelf
 from lessy_tui.features.web.search_engines import searxng
 from lessy_tui.modules.catalog import Catalog, load_catalog
 from lessy_tui.paths import data_dir
+from lessy_tui.retrieval import ranker, reranker_files
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import Tone
+from lessy_tui.settings.address import module_backend
 from lessy_tui.settings.config import Config, DndConfig
-from lessy_tui.text import counted
+from lessy_tui.text import counted, one_line
 
 ROOMY_WINDOW = 8192
 LOW_DISK_BYTES = 10**9
@@ -42,6 +47,8 @@ Findings = AsyncIterator[Finding]
 async def everything(config: Config) -> Findings:
     checks = {
         "server": _server,
+        "embedder": _embedder,
+        "ranker": _ranker,
         "modules": _modules,
         "sessions": _sessions,
         "library": _library,
@@ -68,10 +75,14 @@ async def _guarded(topic: str, findings: Findings) -> Findings:
 async def _server(config: Config) -> Findings:
     async with connected(config.backend) as server:
         name = "Ollama" if server.kind == "ollama" else "OpenAI-compatible server"
-        yield Finding("server", " ".join(filter(None, (name, await server.version(), "at", server.url))))
-        for topic, check in (("model", _chat_model), ("embedder", _embedder)):
-            async for finding in _guarded(topic, check(config, server)):
-                yield finding
+        version = await server.version()
+        yield Finding("server", " ".join(filter(None, (name, version, "at", server.url))))
+        if server.kind == "ollama" and () < version_numbers(version) < PULLED[0].since:
+            yield Finding(
+                "version", f"Too old for the newest models, such as {PULLED[0].name}. {HOW_TO_UPDATE}", "muted"
+            )
+        async for finding in _guarded("model", _chat_model(config, server)):
+            yield finding
 
 
 async def _chat_model(config: Config, server: Server) -> Findings:
@@ -105,13 +116,32 @@ def _window(config: Config, info: ModelInfo, window: int) -> Finding:
     return Finding("window", f"{text} Pages and history will be cut hard. {fix}.", "warning")
 
 
-async def _embedder(config: Config, server: Server) -> Findings:
+async def _embedder(config: Config) -> Findings:
+    model = config.embedding_model
+    if not model or model.lower() == "none":
+        yield Finding("embedder", "None is set, so the library searches by keywords.", "muted")
+        return
     try:
-        (vector,) = await server.embed(config.embedding_model, ["lessy"])
+        async with connected(module_backend(config.embedding_backend, config.backend)) as server:
+            (vector,) = await server.embed(model, ["lessy"])
     except LessyError as error:
-        yield Finding("embedder", f"{error} Only the library needs it.", "error" if collection_names() else "warning")
+        yield Finding("embedder", f"{error} Only the library uses it.", "error" if collection_names() else "warning")
     else:
-        yield Finding("embedder", f"{config.embedding_model}, {len(vector)} dimensions")
+        yield Finding("embedder", f"{model}, {len(vector)} dimensions")
+
+
+async def _ranker(config: Config) -> Findings:
+    try:
+        scores = await ranker.scores(config, "owls", ["Owls hunt at night.", "Bread needs yeast."])
+    except LessyError:
+        raise
+    except Exception as error:  # The libraries that read the local model's files have errors of their own.
+        fix = "Run `lessy models reranker --remove`, then `lessy models reranker`."
+        raise LessyError(f"The local reranker is damaged ({one_line(str(error), 200)}). {fix}") from error
+    if scores is None:
+        yield Finding("ranker", f"None, so passages are chosen without one. {LATER}", "muted")
+    else:
+        yield Finding("ranker", config.rerank_model or f"{reranker_files.REPOSITORY}, on this machine")
 
 
 async def _modules(config: Config) -> Findings:

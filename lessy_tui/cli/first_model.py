@@ -6,12 +6,13 @@ import click
 import psutil
 
 from lessy_tui.backends.connect import connected
-from lessy_tui.backends.importing import default_name, import_model
+from lessy_tui.backends.importing import import_model
+from lessy_tui.backends.model_files import default_name
 from lessy_tui.backends.ollama import Ollama
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import ListedModel, ModelMissing, Server, ServerDown
 from lessy_tui.backends.suggestions import IMPORTED, PULLED, suggest
-from lessy_tui.cli.first_run import agreed, can_ask
+from lessy_tui.cli import consent
 from lessy_tui.cli.progress import show_progress
 from lessy_tui.core.backend import BackendError
 from lessy_tui.errors import LessyError
@@ -35,7 +36,7 @@ async def ready_model(config: Config, yes: bool) -> str:
             name = await _download(server, memory_gb, yes)
         else:
             raise LessyError(f"The server at {server.url} has no chat model. Load one on it first.")
-    if yes or can_ask():
+    if yes or consent.can_ask():
         try:
             save_setting("model", name)
         except LessyError as error:
@@ -52,7 +53,7 @@ async def _pull_if_missing(server: Server, model: str, yes: bool) -> None:
     try:
         await server.describe(model)
     except ModelMissing as missing:
-        if isinstance(server, Ollama) and agreed(f"{model} is not installed. Download it?", yes, str(missing)):
+        if isinstance(server, Ollama) and consent.agreed(f"{model} is not installed. Download it?", yes, str(missing)):
             await show_progress(server.pull(model))
     except BackendError:
         return  # The first call reports it, where the draft is kept.
@@ -60,7 +61,7 @@ async def _pull_if_missing(server: Server, model: str, yes: bool) -> None:
 
 def _choose(models: list[ListedModel], yes: bool) -> str:
     models = sorted(models, key=lambda model: not same_model(model.name, PULLED[0].name))
-    if len(models) == 1 or yes or not can_ask():
+    if len(models) == 1 or yes or not consent.can_ask():
         return models[0].name
     _say("Which model should Lessy use?")
     for number, model in enumerate(models, 1):
@@ -77,7 +78,8 @@ async def _download(server: Ollama, memory_gb: float, yes: bool) -> str:
     if offer != best:
         lacks = "more memory" if memory_gb < best.memory_gb else f"a newer Ollama than {version}"
         question += f"Lessy's first choice, {best.name}, needs {lacks}.\n"
-    if agreed(f"{question}Download {offer.name} (about {offer.download_gb:g} GB)?", yes, f"{problem} {HOW_TO_GET_ONE}"):
+    question += f"Download {offer.name} (about {offer.download_gb:g} GB)?"
+    if consent.agreed(question, yes, f"{problem} {HOW_TO_GET_ONE}"):
         try:
             await show_progress(server.pull(offer.name))
             return offer.name
@@ -85,9 +87,9 @@ async def _download(server: Ollama, memory_gb: float, yes: bool) -> str:
             raise
         except BackendError as error:
             _say(str(error))
-    offer = suggest(IMPORTED, memory_gb)
+    offer = suggest(IMPORTED, memory_gb, version)
     question = f"Import {offer.name} from Hugging Face instead (a small model, about {offer.download_gb:g} GB)?"
-    if not agreed(question, yes, HOW_TO_GET_ONE):
+    if not consent.agreed(question, yes, HOW_TO_GET_ONE):
         raise LessyError(f"Lessy needs a chat model. {HOW_TO_GET_ONE}")
     name = default_name(offer.name)
     await show_progress(import_model(server, offer.name, name))

@@ -1,39 +1,17 @@
 """Finds a server and a model before the app opens, and asks before any download."""
 
-import asyncio
-import sys
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 import click
 
+from lessy_tui.cli import consent
+from lessy_tui.cli.consent import agreed
+from lessy_tui.cli.first_ranker import offer_reranker
 from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
 from lessy_tui.settings.address import DEFAULT_PORTS, Address, address_of
 from lessy_tui.settings.config import BackendConfig, Config
-
-T = TypeVar("T")
-
-
-def run_at_terminal(job: Awaitable[T]) -> T:
-    """Unlike `asyncio.run`, lets the first Ctrl+C break into a question or a blocking download."""
-    with asyncio.Runner() as runner:
-        return runner.get_loop().run_until_complete(job)
-
-
-def can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
-
-
-def agreed(question: str, yes: bool, otherwise: str) -> bool:
-    """With no terminal to ask on, raises a LessyError that ends with `otherwise`."""
-    if yes:
-        click.echo(f"{question} Yes.", err=True)
-        return True
-    if not can_ask():
-        raise LessyError(otherwise)
-    return click.confirm(question, default=True, err=True)
 
 
 def wants_local_server(config: Config, yes: bool) -> bool:
@@ -54,8 +32,9 @@ def ready_server(config: Config, *, yes: bool, chat: bool = True, only_for: Entr
     With a model named, a server elsewhere is not checked here: the first call says what is wrong with it.
     `only_for` is all that will run, so what its modules name for themselves is not needed.
     """
+    needs_model = chat
     if only_for and all(module.model for module in only_for.steps):
-        chat = False
+        needs_model = False
         if all(module.backend for module in only_for.steps):
             yield config
             return
@@ -66,10 +45,13 @@ def ready_server(config: Config, *, yes: bool, chat: bool = True, only_for: Entr
         elif config.backend.url is None:
             backend = config.backend.model_copy(update={"url": address_of(config.backend).url})
             config = config.model_copy(update={"backend": backend})
-        if chat and (yes or not config.model or (started and can_ask())):
+        setting_up = needs_model and not config.model
+        if needs_model and (yes or not config.model or (started and consent.can_ask())):
             from lessy_tui.cli.first_model import ready_model
 
-            config = config.model_copy(update={"model": run_at_terminal(ready_model(config, yes))})
+            config = config.model_copy(update={"model": consent.run_at_terminal(ready_model(config, yes))})
+        if chat:
+            offer_reranker(config, yes=yes, setting_up=setting_up)
         yield config
 
 
@@ -84,10 +66,13 @@ def _local_server(silent: Address, yes: bool) -> Iterator[str]:
             "Install it from https://ollama.com/download, set OLLAMA_HOST to a running one, "
             "or run `lessy --yes` to get a private copy."
         )
-        offer = f"Download a private copy from conda-forge into {folder} (25 MB, or far more for an NVIDIA GPU)?"
+        offer = (
+            "The one from https://ollama.com/download runs the newest models; conda-forge's may be older.\n"
+            f"Download a private copy from conda-forge into {folder} (25 MB, or far more for an NVIDIA GPU)?"
+        )
         if not agreed(f"{problem}\n{offer}", yes, f"{problem} {fix}"):
             raise LessyError(f"Lessy needs a model server. {fix}")
-        program = run_at_terminal(local.install(folder))
+        program = consent.run_at_terminal(local.install(folder))
     elif silent.port != DEFAULT_PORTS["ollama"]:
         click.echo(f"No Ollama answers at {silent.url}, so Lessy starts {program}.", err=True)
     with local.running(program, folder) as url:

@@ -1,18 +1,25 @@
 """`lessy models`."""
 
+import shutil
 from collections.abc import Awaitable, Callable
 
 import click
 
+from lessy_tui.backends import local
 from lessy_tui.backends.connect import connected
-from lessy_tui.backends.importing import default_name, import_model
+from lessy_tui.backends.importing import import_model
+from lessy_tui.backends.model_files import default_name
 from lessy_tui.backends.ollama import Ollama
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import Server
-from lessy_tui.cli.first_run import ready_server, run_at_terminal
+from lessy_tui.cli import consent
+from lessy_tui.cli.consent import run_at_terminal
+from lessy_tui.cli.first_ranker import QUESTION
+from lessy_tui.cli.first_run import ready_server
 from lessy_tui.cli.progress import show_progress
 from lessy_tui.errors import LessyError
-from lessy_tui.settings.config import Config
+from lessy_tui.retrieval import reranker_files
+from lessy_tui.settings.config import BackendConfig, Config
 from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import one_line
 
@@ -90,3 +97,44 @@ def import_(source: str, name: str | None, quantize: str, replace: bool, yes: bo
         click.echo(one_line(f"Imported {model}. To use it, set `{setting}: {model}` in config.yaml.", 400))
 
     _on_server(yes, job)
+
+
+@command.command()
+@click.option("--yes", is_flag=True, help="Download it without asking.")
+@click.option("--remove", is_flag=True, help="Delete it.")
+def reranker(yes: bool, remove: bool) -> None:
+    """Download the small local model that ranks passages from pages, books and memory."""
+    folder = reranker_files.folder()
+    if remove:
+        if folder.exists():
+            shutil.rmtree(folder)
+        click.echo("There is no local reranker now.")
+        return
+    if not reranker_files.is_downloaded():
+        # In a script, the command itself is the consent, as it is for `pull`.
+        if consent.can_ask() and not consent.agreed(QUESTION, yes, ""):
+            return
+        reranker_files.download()
+    click.echo(f"{reranker_files.REPOSITORY} is in {folder}.")
+    if name := load_config().rerank_model:
+        click.echo(one_line(f"It is not used while rerank_model names {name}."), err=True)
+
+
+@command.command("update-ollama")
+def update_ollama() -> None:
+    """Update Lessy's private copy of Ollama to conda-forge's newest. Its models stay."""
+    from lessy_tui.backends.keeper import is_running
+
+    folder = local.private_folder()
+    if not (folder / "program").exists():
+        raise LessyError("Lessy has no private copy of Ollama. Update yours from https://ollama.com/download.")
+    if is_running(folder):
+        raise LessyError("The private Ollama is in use. Close every Lessy, and try again.")
+    with local.running(run_at_terminal(local.install(folder, update=True)), folder) as url:
+        version = run_at_terminal(_version(url))
+    click.echo(f"The private Ollama is version {one_line(version)}, the newest on conda-forge.")
+
+
+async def _version(url: str) -> str:
+    async with connected(BackendConfig(url=url)) as server:
+        return await server.version()

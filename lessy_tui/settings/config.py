@@ -50,7 +50,7 @@ class Config(Settings):
     model: str | None = None
     num_ctx: int = Field(32768, ge=512)
     options: dict[str, Any] = {}
-    embedding_model: str = "nomic-embed-text"
+    embedding_model: str | None = "nomic-embed-text"
     embedding_backend: BackendConfig | None = None
     rerank_model: str | None = None
     rerank_backend: BackendConfig | None = None

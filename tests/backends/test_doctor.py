@@ -52,3 +52,14 @@ def test_a_broken_config_is_named(home):
     code, lines = doctor()
     assert code == 1
     assert "config.yaml" in lines["start"]
+
+
+def test_the_ranker_and_a_second_server(ollama, home):
+    assert "lessy models reranker" in doctor()[1]["ranker"]
+    scores = [{"index": index, "relevance_score": 1 - index} for index in range(2)]
+    ollama.routes["/v1/rerank"] = lambda body: (200, {"results": scores})
+    other = f"{{kind: openai, url: '{ollama.url}'}}"
+    (home / "config.yaml").write_text(f"rerank_model: bge\nrerank_backend: {other}\nembedding_backend: {other}")
+    _, lines = doctor()
+    assert lines["ranker"].startswith("ok") and lines["embedder"].startswith("ok")
+    assert "/v1/embeddings" in [request.path for request in ollama.requests]

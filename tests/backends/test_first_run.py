@@ -9,10 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 from lessy_tui.backends import importing, local
+from lessy_tui.backends.model_files import ModelFiles
 from lessy_tui.backends.suggestions import PULLED, suggest
-from lessy_tui.cli import first_model, first_run
+from lessy_tui.cli import consent
 from lessy_tui.cli.first_run import ready_server
 from lessy_tui.errors import LessyError
+from lessy_tui.retrieval import reranker_files
 from lessy_tui.settings.address import address_of
 from lessy_tui.settings.config import BackendConfig, Config
 from lessy_tui.settings.config_file import load_config
@@ -44,6 +46,14 @@ def program(tmp_path, monkeypatch):
     return path
 
 
+@pytest.fixture(autouse=True)
+def downloads(monkeypatch):
+    """Of the reranker."""
+    made = []
+    monkeypatch.setattr(reranker_files, "download", lambda: made.append("reranker"))
+    return made
+
+
 @pytest.fixture
 def empty(ollama, monkeypatch):
     monkeypatch.delenv("LESSY_MODEL")
@@ -61,8 +71,7 @@ def at_a_terminal(monkeypatch, typed):
         with ready_server(load_config(), yes=False) as config:
             click.echo(f"ready with {config.model}")
 
-    for module in (first_run, first_model):
-        monkeypatch.setattr(module, "can_ask", lambda: True)
+    monkeypatch.setattr(consent, "can_ask", lambda: True)
     return CliRunner().invoke(start, input=typed)
 
 
@@ -120,7 +129,7 @@ def test_a_tunnel_that_is_down_is_left_for_the_first_call_to_report(program, dea
 
 def test_the_choice_among_installed_models_is_kept(empty, monkeypatch):
     empty.models |= {"one:1b": Model(), "two:2b": Model()}
-    result = at_a_terminal(monkeypatch, "2\n")
+    result = at_a_terminal(monkeypatch, "2\nn\n")
     assert "ready with two:2b" in result.output
     assert "nomic" not in result.output
     assert load_config().model == "two:2b"
@@ -139,11 +148,48 @@ def test_yes_pulls_a_model(empty):
         assert config.model in empty.models
 
 
-def test_a_failed_pull_leads_to_an_import(empty, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("version", "is_gguf"), [("0.33.0", False), ("0.34.0", True)])
+def test_a_failed_pull_leads_to_an_import_that_this_ollama_can_run(empty, monkeypatch, tmp_path, version, is_gguf):
     (tmp_path / "m.gguf").write_bytes(b"GGUF")
-    monkeypatch.setattr(importing, "_download", lambda repository: {"m.gguf": tmp_path / "m.gguf"})
-    assert "ready with smollm2-" in at_a_terminal(monkeypatch, "y\ny\n").output
+    empty.version = version
+    monkeypatch.setattr(importing, "find_files", lambda source: ModelFiles(source, ["m.gguf"], tmp_path.joinpath))
+    output = at_a_terminal(monkeypatch, "y\ny\nn\n").output
+    assert "ready with smollm2-" in output
+    assert ("-GGUF from Hugging Face" in output) is is_gguf
     assert list(empty.blobs.values()) == [b"GGUF"]
+
+
+@pytest.mark.parametrize(("answer", "made"), [("y", ["reranker"]), ("n", [])])
+def test_the_first_run_asks_about_the_reranker_once(ollama, home, monkeypatch, downloads, answer, made):
+    monkeypatch.delenv("LESSY_MODEL")
+    assert "ranking model" in at_a_terminal(monkeypatch, f"{answer}\n").output
+    (home / "config.yaml").unlink()
+    assert "rank" not in at_a_terminal(monkeypatch, "").output
+    assert downloads == made
+
+
+def test_a_start_that_asks_nothing_mentions_the_reranker_once(ollama, monkeypatch, downloads):
+    first, second = (at_a_terminal(monkeypatch, "").output for _ in range(2))
+    assert "lessy models reranker" in first and "ready with" in first
+    assert "rerank" not in second
+    assert downloads == []
+
+
+def test_a_script_hears_nothing_of_the_reranker_unless_it_says_yes(ollama, downloads, capsys):
+    config = Config(model=MODEL, backend=BackendConfig(kind="openai", url=ollama.url))
+    with ready_server(config, yes=False):
+        assert (capsys.readouterr().err, downloads) == ("", [])
+    with ready_server(config, yes=True):
+        assert downloads == ["reranker"]
+
+
+def test_a_reranker_that_cannot_be_downloaded_does_not_stop_the_start(ollama, monkeypatch, capsys):
+    def offline():
+        raise LessyError("No network.")
+
+    monkeypatch.setattr(reranker_files, "download", offline)
+    with ready_server(load_config(), yes=True):
+        assert "No network." in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

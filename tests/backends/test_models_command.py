@@ -1,9 +1,11 @@
 import json
 
+import huggingface_hub
 import pytest
 from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
+from lessy_tui.retrieval import reranker_files
 from tests.support.scripted import Model
 
 
@@ -73,3 +75,60 @@ def test_an_import_replaces_nothing_unasked(ollama, folder):
 def test_what_is_not_a_model(ollama, tmp_path):
     assert "no model.safetensors" in lessy("import", tmp_path).output
     assert "is not a model's folder" in lessy("import", tmp_path / "absent").output
+
+
+@pytest.fixture
+def hub(folder, monkeypatch):
+    """The names that were downloaded from a repository that holds `folder`."""
+    fetched = []
+
+    def download(repository, name):
+        fetched.append(name)
+        return folder / name
+
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda repository: ["config.json", "model.safetensors"])
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return fetched
+
+
+@pytest.mark.parametrize("error", ['unsupported architecture "X"', 'unsupported MLX architecture: model "X"'])
+def test_an_unknown_architecture_is_found_before_the_weights_are_downloaded(ollama, hub, error):
+    ollama.routes["/api/create"] = lambda body: (200, {"error": error})
+    output = lessy("import", "owner/Big-3B").output
+    assert "cannot convert owner/Big-3B" in output and "library=gguf&search=Big-3B" in output
+    assert hub == ["config.json"]
+
+
+def test_the_trial_leaves_no_model_behind(ollama, hub):
+    before = set(ollama.models)
+    assert lessy("import", "owner/Big-3B").exit_code == 0
+    assert set(ollama.models) - before == {"big-3b:latest"}
+
+
+def test_a_newer_ollama_gets_its_own_quantization_or_the_gguf_file(ollama, folder):
+    ollama.version = "0.34.2"
+    lessy("import", folder)
+    assert created(ollama)["quantize"] == "int8"
+    (folder / "m-q4_k_m.gguf").write_text("GGUF")
+    ollama.requests.clear()
+    lessy("import", folder, "--replace")
+    assert (list(created(ollama)["files"]), created(ollama).get("quantize")) == (["m-q4_k_m.gguf"], None)
+
+
+def test_the_reranker_is_downloaded_once_and_can_be_removed(monkeypatch):
+    fetched = []
+
+    def download(repository, name, local_dir):
+        fetched.append(name)
+        local_dir.mkdir(parents=True, exist_ok=True)
+        (local_dir / name).touch()
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert [lessy("reranker").exit_code for _ in range(2)] == [0, 0]
+    assert reranker_files.is_downloaded() and len(fetched) == len(set(fetched))
+    lessy("reranker", "--remove")
+    assert not reranker_files.is_downloaded()
+
+
+def test_only_a_private_ollama_is_updated():
+    assert "no private copy" in lessy("update-ollama").output

@@ -75,9 +75,9 @@ def pieces(text):
     return re.findall(r"\s*\S{1,8}|\s+", text)
 
 
-def is_lookup(body):
+def schema_of(body):
     schema = body.get("format") or body.get("response_format", {}).get("json_schema", {}).get("schema")
-    return isinstance(schema, dict) and schema.get("title") == "lookup"
+    return schema if isinstance(schema, dict) else {}
 
 
 def tagged(name):
@@ -101,6 +101,8 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.chats = []
         self.lookups = []  # Requests under a schema titled "lookup". They stay out of `chats` and `replies`.
         self.decisions = deque()  # The replies to those, as dicts.
+        self.readings = []  # Requests for one token, which only have the prompt read. They stay out of `chats`.
+        self.reading = Reply(".")  # The reply to those.
         self.requests = []
         self.cancelled = threading.Event()  # Set when a client hangs up during a reply.
         self.closing = threading.Event()
@@ -111,9 +113,13 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.replies.extend(replies)
 
     def next_reply(self, body):
-        if is_lookup(body):
+        if 1 in (body.get("max_tokens"), body.get("options", {}).get("num_predict")):
+            self.readings.append(body)
+            return self.reading
+        if (schema := schema_of(body)).get("title") == "lookup":
             self.lookups.append(body)
-            return Reply(json.dumps(self.decisions.popleft() if self.decisions else {}))
+            no_lookup = {"search": ""} if "search" in schema.get("properties", {}) else {"kind": "chat"}
+            return Reply(json.dumps(self.decisions.popleft() if self.decisions else no_lookup))
         self.chats.append(body)
         reply = self.replies.popleft() if self.replies else self.default
         reply = reply(body) if callable(reply) else reply
@@ -162,7 +168,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             route(body)
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_POST
 
     def route_api_version(self, body):
         self.respond(200, {"version": self.server.version})
@@ -211,6 +217,10 @@ class Handler(BaseHTTPRequestHandler):
     def route_api_create(self, body):
         self.server.models[tagged(body["model"])] = Model(["embedding"]) if "modules.json" in body["files"] else Model()
         self.respond(200, {"status": "success"})
+
+    def route_api_delete(self, body):
+        del self.server.models[tagged(body["model"])]
+        self.respond(200, {})
 
     def route_api_embed(self, body):
         texts = [body["input"]] if isinstance(body["input"], str) else body["input"]

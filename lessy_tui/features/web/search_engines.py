@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -69,17 +70,41 @@ async def outside_engines(query: str) -> Found:
         raise ToolError(f"The search took longer than the limit of {_SECONDS} s.", UNAVAILABLE) from error
 
 
+class _Watched:
+    """An engine's HTTP client. ddgs takes any status but 200 for a search that found nothing."""
+
+    def __init__(self, client: Any, engine: str, refusals: dict[str, int]) -> None:
+        self._client, self._engine, self._refusals = client, engine, refusals
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def request(self, *args: Any, **kwargs: Any) -> Any:
+        response = self._client.request(*args, **kwargs)
+        if response.status_code not in (200, 404):
+            self._refusals[self._engine] = response.status_code
+        return response
+
+
 def _ddgs(query: str) -> Found:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
+    search, refusals = DDGS(), dict[str, int]()
+    # The search uses these same instances. Should a later ddgs keep them elsewhere, only the watch is lost.
+    with suppress(AttributeError, TypeError):
+        for engine in search._get_engines("text", "auto"):
+            engine.http_client = _Watched(engine.http_client, engine.name, refusals)  # type: ignore[assignment]
     try:
-        return Found(_hits(DDGS().text(query, max_results=10), "href", "body"))
+        return Found(_hits(search.text(query, max_results=10), "href", "body"))
     except DDGSException as error:
-        if str(error).startswith("No results"):
+        if not str(error).startswith("No results"):
+            cause = f"did not answer ({one_line(str(error))}). Check the network and try again"
+        elif refusals:
+            statuses = ", ".join(f"{name}: HTTP {status}" for name, status in sorted(refusals.items()))
+            cause = f"refused the search ({statuses}), most likely as a rate limit. Wait a minute"
+        else:
             return Found([])
         raise ToolError(
-            f"The search engines did not answer ({one_line(str(error))}). "
-            "Check the network and try again, or set web.searxng_url in config.yaml to a SearXNG of your own.",
-            UNAVAILABLE,
+            f"The search engines {cause}, or set web.searxng_url in config.yaml to a SearXNG of your own.", UNAVAILABLE
         ) from error
