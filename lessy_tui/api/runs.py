@@ -103,7 +103,7 @@ class Runs:
     def _run(
         self, entry: Entry, module: Module, model: Model, turn: Turn, tools: list[Tool], kind: type[Run] = Run
     ) -> Run:
-        module = module.model_copy(update=self.overrides)
+        module = module.dated().model_copy(update=self.overrides)
         own = [tool for feature in self.toolbox.features for tool in feature.module_tools(module)]
         by_name = {tool.spec.name: tool for tool in [*tools, *own]}
         hooks, folder = self.toolbox.features, entry.path.parent

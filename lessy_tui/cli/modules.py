@@ -28,6 +28,7 @@ system_prompt: |
 # The only tools that the module may use. `lessy tool` lists them all.
 allowed_tools: []
 
+# extends: Researcher
 # query: A message to send on entering the module.
 # run_once: true
 # sources: [https://example.com/feed.xml, notes.md]
@@ -94,7 +95,7 @@ def check(files: tuple[Path, ...], as_json: bool) -> None:
     if paths:
         problems = [problem for problem in problems if problem.startswith(tuple(map(str, paths)))]
     for path in paths or catalog.files:
-        if catalog.files[path].entries:
+        if catalog.files[path].entries and not catalog.files[path].problems:
             entry = catalog.from_file(path)
             names = ", ".join(step.name for step in entry.steps)
             click.echo(_as_json(entry) if as_json else printable(f"ok  {path}: {names}"))

@@ -1,17 +1,29 @@
 """What a module file can say. Each harness decision that a user may change is a key here."""
 
+import re
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from lessy_tui.core.events import Memory
 from lessy_tui.settings.config import BackendConfig, Settings
 
+MOST_ITEMS = 20  # Of one `for_each` step.
+
+
+class SendBack(Settings):
+    when: str
+    to: str | None = None  # The step itself, if none is named.
+    times: int = Field(1, ge=1, le=10)
+    message: str = ""
+
 
 class Module(Settings):
     name: str = Field(min_length=1)
+    extends: str | None = None
     description: str = ""
     key: str | None = None
     accent: str | None = None
@@ -21,17 +33,28 @@ class Module(Settings):
     query: str = ""
     run_once: bool = False
     memory: Memory = "scoped"
-    for_each: int = Field(0, ge=0, le=20)
+
+    for_each: int | str = 0  # How many items of the previous answer, or a list such as `Planner.questions`.
+    skip_if: str | None = None
+    stop_if: str | None = None
+    send_back: SendBack | None = None
+    follow_up: str | None = None
+    call: str | None = None
+    arguments: dict[str, Any] = {}
+    answer: str | None = None
 
     allowed_tools: list[str] = []
     steps: list[str] = []
+    delegates: list[str] | dict[str, str] = []  # The catalog gives each name what the module is for.
     allow_composed_urls: bool = False
     enable_searxng: bool = False
     enable_chroma: bool = False
     sources: list[str] = []
+    new_items_from: list[str] = []
     review_sources: bool = False
     collection: str = "books"
     world: str | None = None
+    keep_notes: bool = False
     test_command: str | None = None
     output: dict[str, Any] | None = None
 
@@ -53,6 +76,31 @@ class Module(Settings):
     stop_repeats: bool = True
     parallel_calls: bool = True
     guidance: Literal["auto"] | bool = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_its_base(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and isinstance(keys.get("extends"), str):
+            return {"name": keys["extends"]} | keys
+        return keys
+
+    @field_validator("for_each")
+    @classmethod
+    def _count_or_list(cls, value: int | str) -> int | str:
+        written = str(value).strip() or "0"
+        if not re.fullmatch(r"[-+]?[\d.]+", written):
+            return written
+        if not written.isdecimal() or int(written) > MOST_ITEMS:
+            raise ValueError(f"should be a whole number up to {MOST_ITEMS}, or a list such as Planner.questions")
+        return int(written)
+
+    def dated(self) -> "Module":
+        """With today's date for `{date}` in the manual and the query."""
+        texts = {key: text for key in ("system_prompt", "query") if "{date}" in (text := getattr(self, key))}
+        today = date.today().isoformat()
+        return self.model_copy(
+            update={key: re.sub(r"(?<!\{)\{date\}|\{date\}(?!\})", today, text) for key, text in texts.items()}
+        )
 
 
 SWITCHES: dict[str, dict[str, Any]] = {

@@ -2,6 +2,7 @@
 
 import html
 import io
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 from lessy_tui.documents.html_text import absolute, plain
 from lessy_tui.links import without_tracking
 from lessy_tui.retrieval.passages import GAP, rank, select
-from lessy_tui.text import one_line
+from lessy_tui.text import counted, one_line
 
 _ROOT = re.compile(r"<(?![?!])([\w:]+)")
 _SUMMARIES = 3600  # Characters for all summaries together, so that a longer feed has shorter ones.
@@ -25,6 +26,7 @@ class Item:
     link: str
     day: str
     markup: str
+    id: str = ""  # The publisher's, which stays when the item is edited.
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,39 @@ def is_json_feed(data: Any) -> bool:
     return isinstance(data, dict) and "jsonfeed.org" in str(data.get("version")) and isinstance(data.get("items"), list)
 
 
+def feed_in(body: bytes, charset: str | None) -> Feed | None:
+    """None if it is something else."""
+    try:
+        data = json.loads(body)
+    except (ValueError, RecursionError):
+        parsed = _parsed_xml(body, charset)
+        return _as_feed(parsed) if parsed.get("version") else None
+    return json_feed(data) if is_json_feed(data) else None
+
+
 def xml_feed(body: bytes, charset: str | None) -> Feed:
+    return _as_feed(_parsed_xml(body, charset))
+
+
+def _parsed_xml(body: bytes, charset: str | None) -> Any:
     import feedparser
 
     headers = {"content-type": "application/xml" + (f"; charset={charset}" if charset else "")}
     # Given bytes and no stream, feedparser would first try them as the name of a file.
-    parsed = feedparser.parse(
+    return feedparser.parse(
         io.BytesIO(body), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
     )
+
+
+def _as_feed(parsed: Any) -> Feed:
     items = []
     for entry in parsed.entries:
         when = entry.get("published_parsed") or dict(entry).get("updated_parsed")
         texts = [entry.get("summary", ""), *(content.get("value", "") for content in entry.get("content", []))]
         enclosure = next((link.get("href", "") for link in entry.get("links", [])), "")
         day = f"{when[0]:04}-{when[1]:02}-{when[2]:02}" if when else ""
-        items.append(Item(_title(entry), entry.get("link") or enclosure, day, next(filter(None, texts), "")))
+        markup = next(filter(None, texts), "")
+        items.append(Item(_title(entry), entry.get("link") or enclosure, day, markup, entry.get("id", "")))
     return Feed(_title(parsed.feed), parsed.feed.get("link", ""), items)
 
 
@@ -77,6 +97,7 @@ def json_feed(data: dict[str, Any]) -> Feed:
             first(entry, "url", "external_url"),
             first(entry, "date_published", "date_modified")[:10],
             html.escape(first(entry, "summary", "content_text")) or first(entry, "content_html"),
+            str(entry.get("id") or ""),
         )
         for entry in data["items"]
         if isinstance(entry, dict)
@@ -105,12 +126,12 @@ def feed_text(feed: Feed, url: str, wanted: str, limit: int | None) -> tuple[str
         link = without_tracking(absolute(base, item.link)) if item.link else ""
         day = f"({item.day})" if item.day and item.day != usual_day else ""
         lines.append(" ".join(filter(None, (f"{index + 1}.", words, day, link))))
-    counted = f"{len(items)} of {len(feed.items)}" if len(items) < len(feed.items) else str(len(items))
-    about = [
-        f"{counted} item{'s' * (len(feed.items) != 1)}",
-        usual_day and f"of {usual_day}{' unless dated' * (len(days) > 1)}",
-    ]
-    return f"{one_line(feed.title, 120) or 'Feed'} ({', '.join(filter(None, about))})", "\n".join(lines)
+    about = counted(len(feed.items), "item")
+    if len(items) < len(feed.items):
+        about = f"{len(items)} of {about}"
+    if usual_day:
+        about += f", of {usual_day} unless dated" if len(days) > 1 else f", of {usual_day}"
+    return f"{one_line(feed.title, 120) or 'Feed'} ({about})", "\n".join(lines)
 
 
 def _summary(item: Item) -> str:

@@ -7,20 +7,24 @@ from pathlib import Path
 
 from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
-from lessy_tui.modules.files import FindTool, read_entries
+from lessy_tui.modules.files import FindTool, ModuleFile, read_file
+from lessy_tui.modules.keys import with_keys
+from lessy_tui.modules.linking import Linker
 from lessy_tui.paths import bundled_dir, config_dir
 from lessy_tui.settings.yaml_files import FileProblem, Stamp, files_in, stamp
 from lessy_tui.suggest import did_you_mean, fold, same_name
 
 DEFAULT = "Lessy"
-KEYS = (*(f"f{number}" for number in range(2, 10)), *(f"alt+{number}" for number in range(1, 10)))
-"""These reach the app through plain xterm and tmux. F1 is help, and terminals keep F10 and F11."""
 
 
 @dataclass(frozen=True)
 class _File:
-    entries: list[Entry]  # After a save that broke the file: its last good ones.
-    problem: str = ""
+    """After a save that broke the file, `read` and `entries` are its last good ones."""
+
+    read: ModuleFile | None = None
+    unreadable: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,13 @@ class Catalog:
         return self.find(DEFAULT)
 
     def find(self, name: str) -> Entry:
-        if entry := self._by_name.get(name) or self._by_name.get(same_name(name, self._by_name) or ""):
-            return entry
-        for path in reversed(self.files):
-            if fold(path.stem) == fold(name):
+        if found := self._by_name.get(name) or self._by_name.get(same_name(name, self._by_name) or ""):
+            return found
+        for entry in self.entries:
+            if entry.part_of and fold(f"{entry.part_of}/{entry.steps[0].name}") == fold(name):
+                return entry
+        for path, file in reversed(self.files.items()):
+            if fold(name) in (fold(path.stem), file.read and fold(file.read.name)):
                 return self.from_file(path)
         hint = did_you_mean(name, self._by_name) or " `lessy modules list` shows them all."
         raise LessyError("\n".join([f"There is no module `{name}`.{hint}", *self.problems[:3]]))
@@ -53,7 +60,7 @@ class Catalog:
         """The module or pipeline in one of the loaded files. Raises its problem if it is broken."""
         file = self.files.get(path) or self.files[path.expanduser().resolve()]
         if not file.entries:
-            raise LessyError(file.problem)
+            raise LessyError("\n".join(file.problems))
         first = file.entries[0]
         return next((entry for entry in self.entries if entry.steps is first.steps), first)
 
@@ -64,18 +71,32 @@ class Catalog:
         paths = _paths(self.extra)
         stamps = _stamps(paths)
         files = {path: self._read(path, stamps[path]) for path in paths}
-        entries, clashes = _arrange([file.entries for file in files.values()])
-        problems = [file.problem for file in files.values() if file.problem]
-        return Catalog(entries, problems + clashes, self.extra, self.find_tool, stamps, files)
+        linker = Linker([file.read for file in files.values() if file.read])
+        files = {path: _linked(file, linker) for path, file in files.items()}
+        rows, hidden = _arrange([file.entries for file in files.values()])
+        entries, clashes = with_keys(rows, self.extra)
+        problems = [problem for file in files.values() for problem in file.problems]
+        return Catalog(entries, problems + hidden + clashes, self.extra, self.find_tool, stamps, files)
 
     def _read(self, path: Path, now: Stamp) -> _File:
-        before = self.files.get(path, _File([]))
-        if before.entries and not before.problem and self.stamps[path] == now:
+        before = self.files.get(path, _File())
+        if before.read and not before.unreadable and self.stamps[path] == now:
             return before
         try:
-            return _File(read_entries(path, self.find_tool, path.parent == bundled_dir("modules")))
+            return _File(read_file(path, self.find_tool, path.parent == bundled_dir("modules")), "", before.entries)
         except FileProblem as problem:
-            return _File(before.entries, str(problem))
+            return replace(before, unreadable=str(problem))
+
+
+def _linked(file: _File, linker: Linker) -> _File:
+    """Also for a file that has not changed, since a module that it extends may have."""
+    if file.read is None or file.unreadable:
+        return replace(file, problems=[file.unreadable])
+    try:
+        entries, problems = linker.entries(file.read)
+    except FileProblem as problem:
+        return replace(file, problems=[str(problem)])
+    return replace(file, entries=entries, problems=problems)
 
 
 def _paths(extra: Sequence[Path]) -> list[Path]:
@@ -90,7 +111,7 @@ def _stamps(paths: list[Path]) -> dict[Path, Stamp]:
 
 
 def _arrange(files: list[list[Entry]]) -> tuple[list[Entry], list[str]]:
-    """Settle clashes of names and keys, and put the rows in the switcher's order."""
+    """Settle clashes of names, and put the rows in the switcher's order."""
     problems = []
     heads: dict[str, list[Entry]] = {}
     for entries in filter(None, files):
@@ -110,18 +131,7 @@ def _arrange(files: list[list[Entry]]) -> tuple[list[Entry], list[str]]:
             # A step never takes the place of another module: where its name is taken, its row gets a longer one.
             rows.append(replace(step, name=f"{head.name}/{step.name}") if step.name.casefold() in taken else step)
             taken.add(step.name.casefold())
-    return _with_keys(rows, problems), problems
-
-
-def _with_keys(rows: list[Entry], problems: list[str]) -> list[Entry]:
-    owners: dict[str, Entry] = {}
-    for row in sorted(rows, key=lambda row: row.bundled):
-        if row.key and (owner := owners.setdefault(row.key, row)) is not row and not row.bundled:
-            problems.append(f"{row.path}: `{row.name}` cannot have the key {row.key}, which `{owner.name}` has.")
-    keys = {row.name: key for key, row in owners.items()}
-    waiting = sorted((row for row in rows if row.name not in keys), key=lambda row: row.part_of is not None)
-    keys.update(zip((row.name for row in waiting), (key for key in KEYS if key not in owners), strict=False))
-    return [row if row.key == keys.get(row.name) else replace(row, key=keys.get(row.name)) for row in rows]
+    return rows, problems
 
 
 def load_catalog(extra: Sequence[Path] = (), find_tool: FindTool = str) -> Catalog:

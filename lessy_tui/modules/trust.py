@@ -27,7 +27,8 @@ def module_approval(entry: Entry, config: Config) -> Approval | None:
 
 
 def _wishes(module: Module, config: Config) -> list[str]:
-    wishes = [f"read {source}" for source in module.sources if is_private_source(source, config.web.allow_hosts)]
+    sources = [*module.sources, *module.new_items_from]
+    wishes = [f"read {source}" for source in sources if is_private_source(source, config.web.allow_hosts)]
     if server := module.backend:
         key = f", with the key in ${server.api_key_env}" if server.api_key_env else ""
         wishes.append(f"send the conversation to {server.url or 'the default ' + server.kind + ' address'}{key}")

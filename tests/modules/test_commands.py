@@ -14,7 +14,7 @@ def lessy(*words, **options):
 def test_a_new_module_checks_and_is_listed(home):
     assert lessy("modules", "new", "Night: Owl").stdout.strip() == str(home / "modules" / "night-owl.yaml")
     assert lessy("modules", "check").exit_code == 0
-    assert re.search(r"f\d +Night: Owl", lessy("modules", "list").stdout)
+    assert re.search(r"(f|alt\+)\d +Night: Owl", lessy("modules", "list").stdout)
     assert "already there" in lessy("modules", "new", "night: owl").stderr
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lessy_tui.core.approvals import Approvals
+from lessy_tui.core.approvals import Approvals, grant
 from lessy_tui.core.tool import Approval
 from lessy_tui.documents.attachments import attachments_in
 from lessy_tui.errors import LessyError
@@ -63,7 +63,7 @@ def test_a_saved_page_needs_no_declared_charset(home):
 def test_approvals_survive_an_editor():
     first, second = (Approval("search", "", "", key) for key in ("one", "two"))
     (private_dir(data_dir()) / "approvals.txt").write_text("search 'one'", encoding="utf-16")
-    Approvals(None).grant(second)
+    grant(second)
     assert Approvals(None).holds(first) and Approvals(None).holds(second)
 
 

@@ -2,7 +2,6 @@ import pytest
 
 from lessy_tui.core import events as ev
 from lessy_tui.core.tool import ToolOutput
-from lessy_tui.modules.pipeline import items_in
 from tests.support.harness import chatting, fake_tool, text_of
 from tests.support.scripted import Reply
 
@@ -65,11 +64,6 @@ async def test_the_articles_modules_run_unchanged(ollama, cases):
             await chat.settled()
     speakers = [answer.module for answer in chat.of(ev.Answer)]
     assert speakers == ["TechChronicler", "GothicDiagnostician", "BroadsidePublisher", "Dealer"]
-
-
-def test_a_question_in_prose_is_one_item_whatever_dots_it_has():
-    plan = "Two things. How does Node.js handle threads? What changed in Python 3.11?"
-    assert items_in(plan) == ["How does Node.js handle threads?", "What changed in Python 3.11?"]
 
 
 async def test_an_edited_query_is_not_reminded_of_the_old_input(ollama, chain):

@@ -14,8 +14,8 @@ def run(*arguments, piped=""):
 
 
 def test_the_answer_alone_goes_to_stdout_with_no_escapes_or_hidden_cards(ollama):
-    ollama.script(Reply("Checking.", calls=[("roll_dice", {"notation": "1d6"})]), "\x1b[2J[/bold] 9♠[Hidden]")
-    result = run("Roll")
+    ollama.script(Reply("Dealing.", calls=[("deck_of_cards", {"action": "deal"})]), "\x1b[2J[/bold] 9♠[Hidden]")
+    result = run("-m", "Dealer", "Deal")
     assert (result.exit_code, result.stdout) == (0, "[/bold] ??[Hidden]\n")
 
 
@@ -85,4 +85,4 @@ def test_a_terminal_gets_the_end_of_an_answer_that_differs_from_its_stream(capsy
 
 def test_a_server_that_breaks_off_is_not_reported_as_lessy_closing(ollama):
     ollama.default = Reply("Half of it", error="out of memory")
-    assert "Incomplete: the reply was interrupted." in run("Hello").stderr
+    assert "Incomplete: the reply was interrupted." in run("-m", "Dealer", "Hello").stderr

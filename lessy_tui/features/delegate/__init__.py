@@ -1,0 +1,1 @@
+"""Hands a task to another module, in a fresh context."""
