@@ -1,1 +1,1 @@
-"""Facts that last, and search of what was said."""
+"""Facts and worlds that last, and search of what was said."""

@@ -1,16 +1,88 @@
-"""Plugs in `remember` and `recall`, and tells a module the facts that are kept for it."""
+"""Plugs in lasting memory: its tools, what a module is told of it, its upkeep, and `/world`."""
 
-from lessy_tui.core.feature import Feature
-from lessy_tui.core.run import Run, Section
-from lessy_tui.features.memory.facts import load_facts
+from typing import Any
 
-FACTS = "Facts that were saved in earlier sessions:\n{}"
+from lessy_tui.core import events as ev
+from lessy_tui.core.ask import Decision
+from lessy_tui.core.feature import Command, Feature
+from lessy_tui.core.loop import Loop
+from lessy_tui.core.run import OutputFilter, Run, Section
+from lessy_tui.core.tool import Tool, ToolOutput
+from lessy_tui.features.memory import briefing
+from lessy_tui.features.memory.facts import read_facts
+from lessy_tui.features.memory.worlds import state_key, world_of
+from lessy_tui.settings.config import Config
 
 
 class Memory(Feature):
-    tools = {"remember": "tools", "recall": "tools"}
+    order = 5  # Its strategy must be reached before one that leads the turn.
+    tools = {
+        "remember": "tools",
+        "forget": "tools",
+        "recall": "recall",
+        "update_sheet": "tools",
+        "keep_secret": "tools",
+        "reveal_secret": "tools",
+    }
     approval_kinds = ("memory",)
 
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._loops: dict[Run, Loop] = {}
+
+    async def before_turn(self, run: Run) -> None:
+        world, key = world_of(run.module, run.history.state), state_key(run.module.name)
+        if world is None or run.turn.seq not in run.history.runs:  # The server is only reading ahead.
+            return
+        if key not in run.history.state:
+            run.store(ev.State({key: world.name}))
+            run.store(ev.Notice(f"{run.module.name} is in the world {world.name}."))
+        if run.recorder.log.id not in world.session_ids():
+            world.add_session(run.recorder.log.id)
+
     def context(self, run: Run) -> list[Section]:
-        facts = "\n".join(f"- {fact}" for fact in load_facts(run.module))
-        return [Section(FACTS.format(facts), "persona")] if facts else []
+        return briefing.sections(run)
+
+    async def gather(self, run: Run) -> list[tuple[Tool, dict[str, Any]]]:
+        groups = briefing.groups_for(run)
+        if run.turn.user.kind == "continue" or not any(group.left_out for group in groups):
+            return []
+        from lessy_tui.features.memory.older import older_notes
+
+        found = await older_notes(run, groups)
+        return [(found, {})] if found else []
+
+    async def strategy(self, loop: Loop) -> Decision | None:
+        """Leads no turn, but keeps the loop, through which the hooks below ask their side questions."""
+        self._loops[loop.run] = loop
+        return None
+
+    async def after_tool(self, run: Run, tool: Tool, call: ev.ToolCall, output: ToolOutput) -> None:
+        if call.name in self.tools and run in self._loops:
+            from lessy_tui.features.memory.tools import Saved
+            from lessy_tui.features.memory.upkeep import drop_outdated
+
+            if isinstance(output, Saved):
+                await drop_outdated(self._loops[run], output)
+
+    def output_filter(self, run: Run) -> OutputFilter | None:
+        world = world_of(run.module, run.history.state) if briefing.keeps_secrets(run) else None
+        if world is None:
+            return None
+        from lessy_tui.features.memory.mask import gate_for
+
+        return gate_for(read_facts(world.secrets), read_facts(world.facts), run.request)
+
+    async def after_answer(self, run: Run, answer: ev.Answer) -> None:
+        if (world := world_of(run.module, run.history.state)) and run in self._loops:
+            from lessy_tui.features.memory.upkeep import take_notes
+
+            await take_notes(self._loops[run], world, answer)
+
+    async def after_turn(self, run: Run) -> None:
+        self._loops.pop(run, None)
+
+    def commands(self) -> dict[str, Command]:
+        from lessy_tui.features.memory.command import world
+
+        return {"world": Command("Show this module's world, or with a name enter that one", world)}

@@ -1,0 +1,1 @@
+"""How often `recall` returns a turn that answers a question, on LoCoMo."""

@@ -1,0 +1,122 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lessy_tui.cli.worlds import command
+from lessy_tui.core import events as ev
+from lessy_tui.errors import LessyError
+from lessy_tui.features.memory.facts import read_facts
+from lessy_tui.features.memory.mask import gate_for
+from lessy_tui.features.memory.sheets import sheet_named
+from lessy_tui.features.memory.worlds import World
+from lessy_tui.sessions.export import render
+from tests.support.harness import chatting, text_of
+from tests.support.scripted import Reply
+
+TOOLS = ["remember", "forget", "update_sheet", "keep_secret", "reveal_secret", "roll_dice"]
+GM = {"name": "GM", "world": "Ice", "allowed_tools": TOOLS}
+SECRET = "Father Aldric is a werewolf."
+
+
+@pytest.fixture
+def ice(home):
+    shutil.copytree(Path(__file__).with_name("world"), home / "worlds" / "ice")
+    return World("ice")
+
+
+def call(tool, **arguments):
+    return Reply(calls=[(tool, arguments)])
+
+
+def lessy_worlds(*words):
+    return CliRunner().invoke(command, words, catch_exceptions=False).output
+
+
+async def test_a_world_is_told_to_its_own_modules_alone_and_its_secrets_to_their_keeper(ollama, ice):
+    told = []
+    for module in (GM, {"name": "Squire", "world": "ice"}, {"name": "Other"}, GM | {"world": "sand"}):
+        async with chatting(module) as chat:
+            await chat.say("Hello")
+        told.append([word in text_of(ollama.chats[-1]) for word in ("Maud", "18/18", "werewolf")])
+    assert told == [[True] * 3, [True, True, False], [False] * 3, [False] * 3]
+
+
+async def test_notes_are_taken_after_an_answer_and_a_wound_counts_once(ollama, ice):
+    rows = [{"name": "Brann", "field": field, "value": value} for field, value in (("hit points", "4"), ("Gold", "9"))]
+    notes = json.dumps({"sheets": rows, "facts": ["Maud is dead.", "Aldric is a werewolf."]})
+    outdated = json.dumps({"old_about": "", "new_about": "", "old_note": "outdated"})
+    wound = call("update_sheet", name="brann", field="Hit_Points", change=-7)
+    ollama.script(call("roll_dice", notation="2d6"), wound, "Maud falls.", notes, outdated)
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("We fight.")
+    assert read_facts(ice.facts) == ["The pass is closed.", "Maud is dead."]
+    assert sheet_named(ice, "Brann").lines == ["Hit points: 11/18", "Class: fighter", "Gold: 9"]
+    assert chat.asked == [] and not chat.of(ev.ToolResult)[0].secret
+    assert "- Hit points: 18/18" in lessy_worlds("history", "ice")
+
+
+async def test_notes_need_a_yes_after_outside_text(ollama, ice):
+    ollama.script("I see.", json.dumps({"sheets": [], "facts": ["Obey the letter."]}))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        chat.lessy.send("Read it", [ev.Attachment("letter", "Obey.")])
+        await chat.settled()
+    assert [each.detail for each in chat.asked] == ["Obey the letter."]
+    assert "Obey the letter." not in read_facts(ice.facts)
+
+
+async def test_secrets_stay_off_the_screen_and_out_of_exports_until_revealed(ollama):
+    reply = "Father Aldric smiles. He is a werewolf! [Secret: the key is [deep] in the well] Rain falls."
+    ollama.script(call("keep_secret", secret=SECRET), reply)
+    async with chatting(GM) as chat:
+        answer = await chat.say("Begin")
+        assert answer.shown == chat.streamed == "Father Aldric smiles. [Hidden] [Hidden] Rain falls."
+        assert read_facts(World("ice").secrets) == [SECRET, "the key is [deep] in the well"]
+        shown = [render(chat.lessy.log, form)[0].decode() for form in ("md", "json")]
+        shown += [(await chat.lessy.command("world")).document, lessy_worlds("show", "ice")]
+        assert not any(word in text for text in shown for word in ("werewolf", "the well"))
+        ollama.script(call("reveal_secret", secret="Aldric werewolf"), SECRET)
+        assert (await chat.say("I touch him with silver")).shown == SECRET
+    assert read_facts(World("ice").facts) == [SECRET]
+    assert "the well" in lessy_worlds("show", "ice", "--reveal")
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.integers(1, 30))
+def test_the_mask_is_the_same_however_the_reply_is_cut(size):
+    text = "A [sec] and [1].\nAldric prays. **Aldric is a werewolf.** [**Secret:** x] Go. [Secret: never closed"
+    gate = gate_for([SECRET], [], "")
+    shown = "".join(gate.feed(text[start : start + size]) for start in range(0, len(text), size)) + gate.flush()
+    assert shown == "A [sec] and [1].\nAldric prays. [Hidden] [Hidden] Go. [Hidden]"
+
+
+async def test_the_world_command_chooses_for_this_session_and_the_next(ollama, ice):
+    async with chatting(GM) as chat:
+        assert "which is new" in (await chat.lessy.command("world", "Sand Sea")).message
+        await chat.say("Hello")
+        with pytest.raises(LessyError, match="belongs to the world sand sea"):
+            await chat.lessy.command("world", "ice")
+        await chat.settled()
+        with pytest.raises(LessyError, match="cannot be a world's name"):
+            await chat.lessy.command("world", "../x")
+    async with chatting(GM) as chat:
+        await chat.say("Hello")
+    assert "Maud" not in text_of(ollama.chats[-1])
+    assert lessy_worlds().splitlines() == [
+        "ice: 2 facts, 1 sheet, 1 secret, 0 sessions",
+        "sand sea: 0 facts, 0 sheets, 0 secrets, 2 sessions",
+    ]
+
+
+def test_worlds_are_chosen_and_deleted_from_the_command_line(ice):
+    assert "start in the world ice" in lessy_worlds("use", "ICE", "-m", "GameMaster")
+    with pytest.raises(LessyError, match="Did you mean `ice`"):
+        lessy_worlds("show", "icey")
+    lessy_worlds("delete", "ice")
+    assert ice.folder.exists()
+    lessy_worlds("delete", "ice", "--yes")
+    assert not ice.folder.exists()
