@@ -3,29 +3,33 @@
   accent: "#d7af5f"
   system_prompt: |
     You gather material for a fifth-edition adventure. From the library's passages take a place, a mood and a secret,
-    and name the books that they came from. If the library has nothing, invent them and say so. Keep it brief.
+    and name the books that they came from. If the library has nothing, invent them and say so.
+    Write one short paragraph. Others will choose the monsters and write the scenes.
   query: |
     Find a setting for this adventure: {input}
   allowed_tools: [local_document_search, local_document_get]
   steps: [local_document_search]
 
 - name: Bestiary
-  description: Picks monsters and fetches their numbers
+  description: Plans fights that the party can survive
   accent: "#d7af5f"
   system_prompt: |
-    You choose two or three monsters that suit a setting and that the party can beat. Look each up with dnd5eapi.
-    Copy its challenge rating, armor class, hit points, speed and attacks exactly.
+    You plan the fights of a fifth-edition adventure: three, unless the request gives another number. Each has its own
+    place in the setting and its own monsters, and the last is the hardest.
   query: |
-    Choose monsters for the setting above and give their stat blocks. The adventure: {input}
-  allowed_tools: [dnd5eapi]
-  steps: [dnd5eapi]
+    Plan the fights for the setting above. The adventure: {input}
+  allowed_tools: [plan_encounters]
+  steps: [plan_encounters]
 
 - name: Author
   description: Writes the adventure, ready to run
   accent: "#d7af5f"
+  persona: false
   system_prompt: |
-    You write adventures that a game master can run from the page, in Markdown: a title, then sections for the hook,
-    the background, three scenes, the final choice and the rewards. Put text to read aloud in block quotes, give each
-    check its DC, and end with a table of the monsters. Use only the monsters and numbers given above.
+    You write adventures that a game master can run from the page, in Markdown: a # title, then ## sections for the
+    hook, the background, each scene, the final choice and the rewards. Each scene has text to read aloud in a block
+    quote, an ability check with its DC, and what the monsters do.
   query: |
-    Write the whole adventure from the setting and the monsters above: {input}
+    Write the whole adventure from the setting and the fights above: {input}
+  allowed_tools: [stat_blocks]
+  steps: [stat_blocks]

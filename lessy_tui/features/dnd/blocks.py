@@ -5,9 +5,9 @@ from typing import Any
 
 Entry = dict[str, Any]
 
-_ABILITIES = ("strength", "dexterity", "constitution", "intelligence", "wisdom", "charisma")
+ABILITIES = ("strength", "dexterity", "constitution", "intelligence", "wisdom", "charisma")
 _TRAITS = ("damage_vulnerabilities", "damage_resistances", "damage_immunities", "condition_immunities", "senses")
-_SWITCHES = {
+SECTIONS = {
     "special_abilities": "Traits",
     "actions": "Actions",
     "reactions": "Reactions",
@@ -21,16 +21,16 @@ def describe(collection: str, entry: Entry) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _words(value: Any) -> str:
+def in_words(value: Any) -> str:
     """Any of the API's values in plain words. A reference gives its name, and a path of the API nothing."""
     if isinstance(value, list):
-        return ", ".join(filter(None, map(_words, value)))
+        return ", ".join(filter(None, map(in_words, value)))
     if isinstance(value, dict):
         if value.keys() >= {"name", "index"} or "desc" in value:
-            return ": ".join(filter(None, (_words(value.get("name")), _words(value.get("desc")))))
+            return ": ".join(filter(None, (in_words(value.get("name")), in_words(value.get("desc")))))
         if value.keys() == {"quantity", "unit"}:
             return f"{value['quantity']} {value['unit']}"
-        parts = ((key.replace("_", " "), _words(inner)) for key, inner in value.items() if key not in _PLUMBING[2:])
+        parts = ((key.replace("_", " "), in_words(inner)) for key, inner in value.items() if key not in _PLUMBING[2:])
         return ", ".join(f"{key} {inner}" for key, inner in parts if inner)
     if isinstance(value, bool):
         return "yes" if value else ""
@@ -38,31 +38,31 @@ def _words(value: Any) -> str:
 
 
 def _line(label: str, value: Any) -> str:
-    text = _words(value)
+    text = in_words(value)
     return f"{label.replace('_', ' ').title()} {text}" if text else ""
 
 
 def _paragraphs(value: Any) -> list[str]:
-    return [_words(paragraph) for paragraph in (value if isinstance(value, list) else [value])]
+    return [in_words(paragraph) for paragraph in (value if isinstance(value, list) else [value])]
 
 
-def _aside(text: Any) -> str:
+def aside(text: Any) -> str:
     return f" ({text})" if text else ""
 
 
 def _monster(entry: Entry) -> list[str]:
-    kind = f"{entry.get('size', '')} {entry.get('type', '')}{_aside(entry.get('subtype'))}".strip()
+    kind = f"{entry.get('size', '')} {entry.get('type', '')}{aside(entry.get('subtype'))}".strip()
     armors = entry.get("armor_class")
     rating = entry.get("challenge_rating")
-    scores = [(ability, entry[ability]) for ability in _ABILITIES if isinstance(entry.get(ability), int)]
-    bonuses = [(_words(each.get("proficiency")), each.get("value", 0)) for each in entry.get("proficiencies") or []]
+    scores = [(ability, entry[ability]) for ability in ABILITIES if isinstance(entry.get(ability), int)]
+    bonuses = [(in_words(each.get("proficiency")), each.get("value", 0)) for each in entry.get("proficiencies") or []]
     lines = [
-        _words([entry.get("name"), kind, entry.get("alignment")]),
-        _line("armor class", [_armor(armor) for armor in armors] if isinstance(armors, list) else armors),
-        _line("hit points", entry.get("hit_points")) + _aside(entry.get("hit_points_roll") or entry.get("hit_dice")),
+        in_words([entry.get("name"), kind, entry.get("alignment")]),
+        _line("armor class", [armor_class(armor) for armor in armors] if isinstance(armors, list) else armors),
+        _line("hit points", entry.get("hit_points")) + aside(entry.get("hit_points_roll") or entry.get("hit_dice")),
         _line("speed", entry.get("speed")),
         _line("challenge rating", None if rating is None else Fraction(rating))
-        + _aside("xp" in entry and f"{entry['xp']} XP"),
+        + aside("xp" in entry and f"{entry['xp']} XP"),
         ", ".join(f"{ability.title()} {score} ({(score - 10) // 2:+})" for ability, score in scores),
         *(
             _line(f"{kind}s", [f"{name.partition(': ')[2]} {bonus:+}" for name, bonus in bonuses if kind in name])
@@ -70,19 +70,19 @@ def _monster(entry: Entry) -> list[str]:
         ),
         *(_line(key, entry.get(key)) for key in (*_TRAITS, "languages")),
     ]
-    for key, heading in _SWITCHES.items():
+    for key, heading in SECTIONS.items():
         if features := entry.get(key):
             lines.append(f"{heading}:")
-            lines += (f"- {each.get('name')}{_aside(_usage(each))}. {_words(each.get('desc'))}" for each in features)
+            lines += (f"- {each.get('name')}{aside(usage_of(each))}. {in_words(each.get('desc'))}" for each in features)
     return [*lines, *_paragraphs(entry.get("desc"))]
 
 
-def _armor(armor: Entry) -> str:
-    worn = _words(armor.get("armor") or armor.get("spell") or armor.get("condition") or armor.get("desc"))
-    return f"{armor.get('value')}{_aside(worn or (armor.get('type') == 'natural' and 'natural armor'))}"
+def armor_class(armor: Entry) -> str:
+    worn = in_words(armor.get("armor") or armor.get("spell") or armor.get("condition") or armor.get("desc"))
+    return f"{armor.get('value')}{aside(worn or (armor.get('type') == 'natural' and 'natural armor'))}"
 
 
-def _usage(feature: Entry) -> str:
+def usage_of(feature: Entry) -> str:
     usage = feature.get("usage") or {}
     if lowest := usage.get("min_value"):
         return f"Recharge {lowest}" + ("-6" if lowest < 6 else "")
@@ -92,17 +92,17 @@ def _usage(feature: Entry) -> str:
 
 
 def _spell(entry: Entry) -> list[str]:
-    level, school = entry.get("level"), _words(entry.get("school"))
+    level, school = entry.get("level"), in_words(entry.get("school"))
     kind = f"Level {level} {school} spell" if level else f"{school} cantrip (Level 0)"
     concentration = "Concentration, " if entry.get("concentration") else ""
     area = entry.get("area_of_effect") or {}
     return [
-        f"{entry.get('name')}, {kind}{_aside(entry.get('ritual') and 'ritual')}",
+        f"{entry.get('name')}, {kind}{aside(entry.get('ritual') and 'ritual')}",
         _line("casting time", entry.get("casting_time")),
         _line("range", entry.get("range")),
         _line("area", area and f"{area.get('size')}-foot {area.get('type')}"),
-        _line("components", entry.get("components")) + _aside(entry.get("material")),
-        _line("duration", concentration + _words(entry.get("duration"))),
+        _line("components", entry.get("components")) + aside(entry.get("material")),
+        _line("duration", concentration + in_words(entry.get("duration"))),
         _line("classes", entry.get("classes")),
         *_paragraphs(entry.get("desc")),
         _line("at higher levels:", entry.get("higher_level")),
@@ -111,4 +111,4 @@ def _spell(entry: Entry) -> list[str]:
 
 def _other(entry: Entry) -> list[str]:
     facts = (_line(f"{key}:", value) for key, value in entry.items() if key not in _PLUMBING)
-    return [_words(entry.get("name")), *facts, *_paragraphs(entry.get("desc"))]
+    return [in_words(entry.get("name")), *facts, *_paragraphs(entry.get("desc"))]

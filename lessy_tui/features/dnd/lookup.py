@@ -11,6 +11,7 @@ from lessy_tui.core.tool import ToolError, ToolOutput
 from lessy_tui.features.dnd import names
 from lessy_tui.features.dnd.api import UNAVAILABLE, Listed, Srd
 from lessy_tui.features.dnd.blocks import describe
+from lessy_tui.features.dnd.difficulty import RATINGS
 from lessy_tui.text import one_line, printable
 
 _MAIN = ("monsters", "spells", "conditions")
@@ -21,7 +22,6 @@ _OTHERS = (
 )
 _SYNONYMS = {"creature": "monsters", "weapon": "equipment", "armor": "equipment", "item": "magic-items"}
 _SCHOOLS = "abjuration|conjuration|divination|enchantment|evocation|illusion|necromancy|transmutation"
-_RATINGS = (0, 0.125, 0.25, 0.5, *range(1, 31))
 _NUMBER = r"\d{1,2}/[1-9]|\d{0,2}\.\d{1,3}|\d{1,2}"
 _SPAN = rf"({_NUMBER})(?: ?(?:-|–|to) ?({_NUMBER}))?"
 _SEVERAL = re.compile(r"\b(?:and|or|vs|versus|than|against)\b|[,&]", re.IGNORECASE)
@@ -54,7 +54,7 @@ class Filters:
 
     def _ratings(self) -> list[float]:
         spans = [(Fraction(low), Fraction(high or low)) for low, high in re.findall(_SPAN, self.challenge_rating)]
-        if ratings := [rating for rating in _RATINGS if any(low <= rating <= high for low, high in spans)]:
+        if ratings := [rating for rating in RATINGS if any(low <= rating <= high for low, high in spans)]:
             return ratings
         message = "A challenge rating is 0, 1/8, 1/4, 1/2 or 1 to 30, or a range such as 2-4."
         raise ToolError(message, message)

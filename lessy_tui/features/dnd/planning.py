@@ -1,0 +1,123 @@
+"""The turn of a step that plans encounters: the model chooses monsters, and the rules have the last word."""
+
+import asyncio
+from typing import Any
+
+from lessy_tui.core import events as ev
+from lessy_tui.core.ask import Decision
+from lessy_tui.core.loop import Loop
+from lessy_tui.errors import LessyError
+from lessy_tui.features.dnd import names
+from lessy_tui.features.dnd.api import Srd
+from lessy_tui.features.dnd.difficulty import HIGHEST_LEVEL, RATINGS, Party, xp_of
+from lessy_tui.features.dnd.encounters import MOST_CHARACTERS, MOST_ENCOUNTERS, STATE_KEY, Plan
+
+LARGEST_GROUP = 8
+SENT_BACK = 2  # Times.
+
+WHO_PLAYS = (
+    'Who plays? The request was: "{}"\n'
+    "Reply in JSON, with how many player characters there are of each level. If it gives no number, take 4 "
+    "characters. If it gives no level, take level 3."
+)
+CHOOSE = (
+    "These monsters suit {party}:\n{menu}\n\n"
+    "Plan the fights as JSON, from monsters that belong in the setting. Give each fight the title of its scene. "
+    "Where a fight has two kinds of monster, use fewer of each."
+)
+AGAIN = " Your last plan was sent back. Change the deadly fights, and keep the others."
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _list(items: dict[str, Any], most: int) -> dict[str, Any]:
+    return {"type": "array", "items": items, "minItems": 1, "maxItems": most}
+
+
+def _up_to(most: int) -> dict[str, Any]:
+    return {"type": "integer", "minimum": 1, "maximum": most}
+
+
+async def lead(loop: Loop) -> Decision:
+    srd = Srd(loop.run.config.dnd.url)
+    await srd.listing("monsters")  # If the API is down, say so before the model is put to work.
+    party = await _party(loop)
+    menu = await _menu(srd, party)
+    plan = await _plan(loop, srd, party, menu)
+    return Decision("answer", "\n\n".join([plan.table(), *await _too_strong(srd, party, loop.run.request)]))
+
+
+async def _party(loop: Loop) -> Party:
+    schema = _object(party=_list(_object(characters=_up_to(MOST_CHARACTERS), level=_up_to(HIGHEST_LEVEL)), 6))
+    reply = await loop.decide(WHO_PLAYS.format(loop.run.request[:1000]), schema, 150)
+    levels = [group["level"] for group in reply["party"] for _ in range(group["characters"])] if reply else []
+    if not 0 < len(levels) <= MOST_CHARACTERS:
+        raise LessyError(f'Say who plays, as in "three characters of level 2". The most is {MOST_CHARACTERS}.')
+    return Party(levels)
+
+
+def _fair_counts(party: Party, rating: float) -> list[int]:
+    """How many monsters of that rating make a fight that is neither trivial nor deadly."""
+    counts = range(1, LARGEST_GROUP + 1)
+    return [count for count in counts if party.difficulty([xp_of(rating)] * count) not in ("trivial", "deadly")]
+
+
+async def _menu(srd: Srd, party: Party) -> dict[float, list[str]]:
+    ratings = [rating for rating in RATINGS if _fair_counts(party, rating)][-6:]
+    listings = await asyncio.gather(*(srd.listing("monsters", {"challenge_rating": f"{each:g}"}) for each in ratings))
+    menu = {rating: [each.name for each in found] for rating, found in zip(ratings, listings, strict=True) if found}
+    if not menu:
+        raise LessyError(f"The D&D API lists no monster for {party.describe()}. Check dnd.url in config.yaml.")
+    return menu
+
+
+def _written(party: Party, menu: dict[float, list[str]]) -> str:
+    lines = []
+    for rating, monsters in menu.items():
+        counts = _fair_counts(party, rating)
+        span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else f"Only {counts[0]}"
+        lines.append(f"{span} in a fight: {'; '.join(monsters)}")
+    return "\n".join(lines)
+
+
+async def _plan(loop: Loop, srd: Srd, party: Party, menu: dict[float, list[str]]) -> Plan:
+    group = _object(name={"enum": [name for each in menu.values() for name in each]}, count=_up_to(LARGEST_GROUP))
+    schema = _object(encounters=_list(_object(title={"type": "string"}, monsters=_list(group, 2)), MOST_ENCOUNTERS))
+    question = CHOOSE.format(party=party.describe(), menu=_written(party, menu))
+    plan = None
+    for _ in range(1 + SENT_BACK):
+        reply = await loop.decide(question + (AGAIN if plan else ""), schema, 900)
+        if reply is None:
+            break
+        before, plan = plan, await Plan.stored(srd, {"party_levels": list(party.levels), **reply})
+        if plan == before:
+            break
+        if await _submit(loop, plan):
+            return plan
+    if plan is None:
+        raise LessyError(f"{loop.run.model.name} gave no usable plan of encounters. Try again, or try another model.")
+    for encounter in plan.deadly:
+        plan.thin_out(encounter)
+        loop.run.store(ev.Notice(f'"{encounter.title}" stayed deadly, so Lessy cut it to {plan.roster(encounter)}.'))
+    if not await _submit(loop, plan):
+        raise LessyError(f"No plan was found that {party.describe()} can survive.")
+    return plan
+
+
+async def _submit(loop: Loop, plan: Plan) -> bool:
+    (result,) = await loop.call((loop.run.tools["plan_encounters"], plan.arguments()))
+    if not result.ok:
+        raise LessyError(result.text)
+    return bool(result.state.get(STATE_KEY))
+
+
+async def _too_strong(srd: Srd, party: Party, request: str) -> list[str]:
+    """Says why a monster that the user named is missing."""
+    lines = []
+    for mention in names.mentioned(request, await srd.listing("monsters")):
+        rating = (await srd.entry(mention.entry)).get("challenge_rating") if mention.likeness == 1 else None
+        if rating in RATINGS and party.difficulty([xp_of(rating)]) == "deadly":
+            lines.append(f"{mention.entry.name} is in no fight, since one alone is deadly for this party.")
+    return list(dict.fromkeys(lines))
