@@ -14,6 +14,7 @@ from lessy_tui.core.module import SWITCHES
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import data_dir
 from lessy_tui.sessions.store import Store
+from lessy_tui.text import counted
 
 if TYPE_CHECKING:
     from lessy_tui.evals.runner import Result
@@ -45,6 +46,7 @@ def command() -> None:
 @click.option("--repeat", type=click.IntRange(1, 1000), default=1, help="Run each case with this many seeds.")
 @click.option("--fresh", is_flag=True, help="Run again what is cached.")
 @click.option("--fail-under", type=click.FloatRange(0, 100), default=100, help="Exit 1 under this percentage (100).")
+@click.option("--answers", is_flag=True, help="Print every answer, case by case.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores and every case as JSON.")
 @click.option("--allow", multiple=True, type=click.Choice(approval_kinds()), help="Say yes to this kind of question.")
 @click.option("--yes", is_flag=True, help="Agree to the downloads of a first run.")
@@ -73,6 +75,8 @@ def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only:
     if options["as_json"]:
         click.echo(json_line({"suite": str(path), "setups": scores}))
     else:
+        if options["answers"]:
+            _print_answers(results)
         for result in results:
             if result.failures:
                 heading, *details = report.failure_lines(result)
@@ -80,6 +84,20 @@ def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only:
         click.echo(toned("\n".join(report.table(scores))))
     if any(score.passed * 100 < options["fail_under"] * score.runs for score in scores if not score.without):
         sys.exit(1)
+
+
+def _print_answers(results: list["Result"]) -> None:
+    from lessy_tui.evals import report
+
+    for case in report.answers_by_case(results):
+        click.echo(toned(f"══ {case[0].job.case.title} ══", "accent"))
+        has_seeds = any(result.job.seed > 1 for result in case)
+        for result in case:
+            mark = toned("FAIL", "error") if result.failures else toned("pass", "success")
+            facts = [report.setup_name(result), *([f"seed {result.job.seed}"] if has_seeds else [])]
+            facts += [counted(result.trial.completion_tokens, "token"), f"{result.trial.seconds:.1f} s"]
+            click.echo(f"{mark} {toned(' · '.join(facts), 'muted')}")
+            click.echo("\n".join([*map(toned, report.answer_lines(result)), ""]))
 
 
 async def _with_progress(running: AsyncIterator["Result"], total: int) -> list["Result"]:

@@ -17,7 +17,7 @@ from lessy_tui.core.events import ModelCall, ModelRequest, Swap
 from lessy_tui.errors import LessyError
 from lessy_tui.modules.catalog import load_catalog
 from lessy_tui.sessions.calls import group_calls, index_of
-from lessy_tui.sessions.inspection import reply_blocks
+from lessy_tui.sessions.inspection import line_diff, readable_request, reply_blocks
 from lessy_tui.sessions.session import StoredSession
 from lessy_tui.sessions.store import Store
 from lessy_tui.sessions.trace import duration, short_digest
@@ -29,10 +29,11 @@ from lessy_tui.text import counted
 
 @click.command("replay")
 @click.argument("session_id", metavar="[ID]", required=False)
-@click.option("--call", "seq", type=int, default=-1, metavar="N", help="The call of event #N; by default the last.")
+@click.option("--call", "seq", type=int, metavar="N", help="The call of event #N; by default the last reply.")
 @click.option("--model", help="Send it to this model instead.")
+@click.option("--current", is_flag=True, help="Send it with the module's manual as it is today.")
 @click.option("--reveal", is_flag=True, help="Show hidden cards, and all that would give them away.")
-def command(session_id: str | None, seq: int, model: str | None, reveal: bool) -> None:
+def command(session_id: str | None, seq: int | None, model: str | None, current: bool, reveal: bool) -> None:
     """Send a stored request again, exactly, and show both replies. No tool is run and nothing is stored.
 
     With no ID, the last session. `lessy sessions show ID` gives the numbers of its calls.
@@ -40,7 +41,8 @@ def command(session_id: str | None, seq: int, model: str | None, reveal: bool) -
     with Store() as store:
         session = store.read(session_id)
         calls = group_calls(session.events)
-        call = calls[index_of(calls, seq)]
+        replies = [call for call in calls if call.request and call.request.purpose not in ("summary", "decide")]
+        call = replies[-1] if seq is None and replies else calls[index_of(calls, -1 if seq is None else seq)]
         if (request := call.request) is None:
             raise LessyError(f"No request went to a model for event #{seq}.")
         body = json.loads(session.get_text(request.body)) | {"model": model or request.model}
@@ -53,11 +55,32 @@ def command(session_id: str | None, seq: int, model: str | None, reveal: bool) -
         )
     _print_reply(f"Stored · #{request.seq} · {request.model}", call.reply, reveal)
     with nullcontext(config) if own else ready_server(config, yes=False, chat=False) as ready:
+        if current:
+            body = _with_todays_manual(ready, session, request, body, reveal)
         again = asyncio.run(_replay(own or ready.backend, request, body))
     _print_reply(f"Replayed · {body['model']}", again, reveal)
     if call.reply:
         same = _substance(call.reply) == _substance(again)
         click.echo(toned(f"\nThe replies {'are the same' if same else 'differ'}.", "success" if same else "warning"))
+
+
+def _with_todays_manual(
+    config: Config, session: StoredSession, request: ModelRequest, body: dict[str, Any], reveal: bool
+) -> dict[str, Any]:
+    from lessy_tui.evals.manual import with_todays_manual
+
+    today, notes = asyncio.run(with_todays_manual(config, session.events, request, body))
+    click.echo(toned("\n══ The manual today ══", "accent"))
+    if today == body:
+        click.echo(toned("It has not changed.", "muted"))
+    elif request.secret and not reveal:
+        click.echo(toned("It has changed. The model keeps a secret, so only --reveal shows how.", "warning"))
+    else:
+        for block in line_diff(readable_request(body), readable_request(today)):
+            click.echo(toned(block.text, block.tone))
+    for note in notes:
+        click.echo(toned(note, "warning"))
+    return today
 
 
 def _module_server(config: Config, session: StoredSession, request: ModelRequest) -> BackendConfig | None:
@@ -100,6 +123,7 @@ async def _generate(server: Backend, request: ModelRequest, body: dict[str, Any]
     except UnusableReply as error:
         reply.reason = str(error)
     if end:
+        reply.cached_tokens = end.cached_tokens
         reply.prompt_tokens, reply.completion_tokens = end.prompt_tokens, end.completion_tokens
     else:
         reply.outcome, reply.reason = "unusable", reply.reason or "the stream ended early"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from lessy_tui.evals.preview import next_run
 from lessy_tui.evals.trial import Job, Trial
-from lessy_tui.features.memory.facts import load_facts
 from lessy_tui.paths import config_dir, private_dir
 from lessy_tui.saving import replace_file
 
@@ -24,13 +24,23 @@ def _source_digest() -> str:
     return _digest_of_files(path for path in _PACKAGE.rglob("*.py") if _PACKAGE / "ui" not in path.parents)
 
 
-def key_of(job: Job, model_digests: Sequence[str]) -> str:
+async def sections_of(job: Job) -> list[str]:
+    """What the features add to each step's system message, such as remembered facts."""
+    texts = []
+    for module in job.entry.steps:
+        async with next_run(job.config, job.entry, module) as run:
+            texts += [section.text for section in run.sections]
+    return texts
+
+
+def key_of(job: Job, model_digests: Sequence[str], sections: Sequence[str]) -> str:
     """All that can change a reply. The checks cannot, so editing them scores the stored replies again."""
     case = job.case
     parts = [
         [turn.model_dump() for turn in case.history],
         (case.prompts, case.stop_at_call, job.attachments, job.seed, sorted(job.allow)),
-        [(module.model_dump(), load_facts(module)) for module in job.entry.steps],
+        [module.model_dump() for module in job.entry.steps],
+        sections,
         job.config.model_dump(exclude={"theme": True, "keys": True, "speech": True, "backend": {"url"}}),
         model_digests,
         _source_digest(),

@@ -11,7 +11,7 @@ import msgspec
 
 from lessy_tui.evals.runner import Result
 from lessy_tui.evals.setups import Setup
-from lessy_tui.text import one_line
+from lessy_tui.text import one_line, printable
 
 Z_95 = 1.959964
 
@@ -115,6 +115,22 @@ def table(rows: Sequence[Score]) -> Iterator[str]:
             width = max(map(len, [heading, *cells]))
             padded.append([pad(cell, width) for cell in [heading, *cells]])
     return map("  ".join, zip(*padded, strict=True))
+
+
+def answers_by_case(results: Sequence[Result]) -> list[list[Result]]:
+    """So that what each setup said to one case stands together."""
+    cases: dict[int, list[Result]] = {}
+    for result in results:
+        cases.setdefault(id(result.job.case), []).append(result)
+    return list(cases.values())
+
+
+def answer_lines(result: Result) -> Iterator[str]:
+    for prompt, reply in zip(result.job.case.prompts, result.trial.replies, strict=False):
+        if len(result.trial.replies) > 1:
+            yield f"  > {one_line(prompt)}"
+        yield from (f"  → {one_line(call.name)}" for call in reply.calls)
+        yield from (f"  {line}".rstrip() for line in printable(reply.error or reply.shown).splitlines())
 
 
 def failure_lines(result: Result) -> Iterator[str]:

@@ -10,7 +10,7 @@ from lessy_tui.core.approvals import is_granted
 from lessy_tui.core.module import Entry
 from lessy_tui.documents.attachments import attachments_in
 from lessy_tui.errors import LessyError
-from lessy_tui.evals.cache import TrialCache, key_of
+from lessy_tui.evals.cache import TrialCache, key_of, sections_of
 from lessy_tui.evals.setups import Setup
 from lessy_tui.evals.suite import Suite
 from lessy_tui.evals.trial import Job, Trial, play
@@ -79,9 +79,12 @@ async def run_jobs(jobs: Sequence[tuple[Setup, Job]], folder: Path, *, fresh: bo
     """Sessions and results are kept in `folder`, apart from the user's own sessions."""
     digests = {model: await _identify(*model) for model in dict.fromkeys(m for _, job in jobs for m in _models(job))}
     trials = TrialCache(folder / "results")
+    sections: dict[tuple[int, Path, str], list[str]] = {}  # By setup and module.
     with Store(folder) as store:
         for setup, job in jobs:
-            key = key_of(job, [digests[model] for model in _models(job)])
+            if (which := (id(setup), job.entry.path, job.entry.name)) not in sections:
+                sections[which] = await sections_of(job)
+            key = key_of(job, [digests[model] for model in _models(job)], sections[which])
             if not fresh and (stored := trials.get(key)):
                 yield Result(setup, job, stored, cached=True)
                 continue

@@ -74,7 +74,7 @@ async def pretend(context: ToolContext, arguments: dict[str, Any]) -> ToolOutput
 
 async def play(job: Job, store: Store, toolbox: Toolbox | None = None) -> Trial:
     async def ask(approval: Approval) -> Choice:
-        return "once" if approval.kind in ("module", *job.allow) else "no"
+        return "once" if approval.allowed_by(("module", *job.allow)) else "no"
 
     log = store.create(job.seed)
     module = job.entry.steps[0]
@@ -82,7 +82,8 @@ async def play(job: Job, store: Store, toolbox: Toolbox | None = None) -> Trial:
         log.append(ev.User(past.user, module.name, memory=module.memory))
         log.append(ev.Answer(module.name, past.assistant))
     others = [entry for entry in job.catalog.entries if entry.name != job.entry.name]
-    catalog = replace(job.catalog, entries=[job.entry, *others])
+    steps = tuple(step.model_copy(update={"keep_notes": False}) for step in job.entry.steps)  # As in Rehearsal.
+    catalog = replace(job.catalog, entries=[replace(job.entry, steps=steps), *others])
     session = Session(job.config, catalog, log, ask, toolbox or Rehearsal(job.config))
     worker = asyncio.create_task(session.serve())
     started = time.perf_counter()
@@ -140,7 +141,8 @@ def _reply(events: Sequence[ev.Event], stop_at_call: bool) -> Reply:
     calls = _calls(events)
     if stop_at_call and calls:
         return Reply("", calls)
-    match next((event for event in reversed(events) if isinstance(event, ev.Answer | ev.Error)), None):
+    endings = [event for event in events if isinstance(event, ev.Answer | ev.Error) and not event.depth]
+    match endings[-1] if endings else None:
         case ev.Answer() as answer:
             return Reply(answer.text, calls, shown=answer.shown)
         case ev.Error(message=message):

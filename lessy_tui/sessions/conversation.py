@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lessy_tui.core.events import Answer, Error, Event, ModelCall, Notice, ToolCall, ToolResult, User
 from lessy_tui.errors import LessyError
+from lessy_tui.markup.json_answers import as_markdown
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.masking import masked
 from lessy_tui.sessions.trace import trace_row
@@ -60,7 +61,8 @@ def message_entry(event: Event, reveal: bool = False) -> Entry | None:
             return Entry("user", printable(one_line(speaker)), printable(masked(event, reveal).text), attached)
         case Answer():
             notes = footnotes(event, passages=True)
-            return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).text), notes)
+            text = as_markdown(printable(masked(event, reveal).text))
+            return Entry("answer", printable(one_line(event.module)), text, notes)
         case ModelCall(preamble=preamble) if preamble.strip():
             return Entry("answer", printable(one_line(event.module)), printable(masked(event, reveal).preamble))
     return None

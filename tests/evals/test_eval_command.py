@@ -180,3 +180,29 @@ def test_a_stored_turn_becomes_a_case(tmp_path, before):
 def test_text_that_is_set_reaches_the_model_as_written(ollama, suite, text):
     lessy("eval", suite(SUM), "--set", f"system_prompt={text}")
     assert f"\n\n{text}\n\n" in ollama.chats[0]["messages"][0]["content"]
+
+
+def test_answers_are_shown_case_by_case(ollama, suite):
+    ollama.script(ROLL, "It is 4.\nSurely.", "Lima", "Five", "Cusco\x1b[2J")
+    shown = lessy("eval", suite(SUM + CAPITAL), "--answers", "--set", "remind=true", "--set", "remind=false").stdout
+    order = [
+        "══ sum",
+        "→ roll_dice",
+        "  It is 4.\n  Surely.",
+        "remind=false",
+        "  Five",
+        "══ capital",
+        "  Lima",
+        "  Cusco",
+    ]
+    assert sorted(order, key=shown.index) == order and "\x1b" not in shown
+
+
+def test_a_new_fact_runs_a_case_again(ollama, suite, tmp_path):
+    ollama.default = "4"
+    lessy("eval", suite(SUM))
+    ollama.script(Reply(calls=[("remember", {"fact": "Counts in base three"})]))
+    lessy("run", "-m", tmp_path / "quiz.yaml", "Remember that I count in base three.")
+    ollama.chats.clear()
+    lessy("eval", suite(SUM))
+    assert "base three" in ollama.chats[0]["messages"][0]["content"]

@@ -120,3 +120,20 @@ def test_the_trace_shows_cached_tokens_and_nests_a_delegated_task(log):
     shown = lessy("sessions", "show")
     assert "251 cached, 19 fresh, 8 out" in shown and "251 in, 20 out" in shown
     assert "│ → grep" in shown and "An errand" not in shown
+
+
+def test_replay_with_todays_manual_changes_nothing_else(store, ollama, tmp_path):
+    module = tmp_path / "poet.yaml"
+    module.write_text("name: Poet\nsystem_prompt: Write in verse.\nquery: Praise the sea.\n")
+    ollama.default = "Waves."
+    lessy("run", "-m", module)
+    sent, events = ollama.chats[-1], store.read().events
+    assert "has not changed" in lessy("replay", "--current")
+    assert ollama.chats[-1] == sent
+    module.write_text("name: Poet\nsystem_prompt: Write in prose.\nquery: Curse the sea.\n")
+    shown = lessy("replay", "--current")
+    assert "- Write in verse." in shown and "+ Write in prose." in shown
+    assert json.dumps(ollama.chats[-1]) == json.dumps(sent).replace("in verse", "in prose").replace("Praise", "Curse")
+    assert store.read().events == events
+    module.unlink()
+    assert "no module Poet" in lessy("replay", "--current", fails=True)

@@ -253,3 +253,8 @@ async def test_a_side_check_leaves_the_open_reply_and_a_delegated_task_stays_out
         assert "Perhaps Lima." in app.text() and "errand" not in app.text()
         app.chat.apply(ev.ToolCall("Lessy", "web_search", {}, "", "ok", by="guidance"))
         assert "Perhaps" not in app.text()
+
+
+async def test_an_answer_that_is_json_is_shown_as_code():
+    async with showing(ev.Answer("Plan", '{"glob":"*a* \\\\[b]","price":1.50}')) as (app, _):
+        assert [row.strip() for row in app.rows() if row][-3:] == ['"glob": "*a* \\\\[b]",', '"price": 1.50', "}"]

@@ -19,8 +19,7 @@ def _step(step: ev.Step) -> Remark | None:
         return _rule(f"{place}: {step.module}", step.pipeline, "strong", "secondary")
     if step.status == "failed":
         return _rule(f"{place} failed", step.pipeline, "error")
-    following = getattr(step, "next", None)
-    is_last = (step.index + 1 if following is None else following) >= step.total
+    is_last = (step.index + 1 if step.next is None else step.next) >= step.total
     return _rule("Finished", step.pipeline, "success") if is_last else None
 
 

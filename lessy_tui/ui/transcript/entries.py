@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lessy_tui.core.events import Answer, Attachment, Delta, ToolCall, User
+from lessy_tui.markup.json_answers import as_markdown
 from lessy_tui.sessions.footnotes import warnings
 from lessy_tui.text import counted, one_line, printable
 from lessy_tui.ui.transcript.blocks import Block, Caption, Gap, Margin, Marked, Plain
@@ -162,7 +163,7 @@ class Reply(ModuleEntry):
 
     @cached_property
     def _body(self) -> Document:
-        return whole_document(self.text)
+        return whole_document(as_markdown(self.text))
 
     @cached_property
     def _thoughts(self) -> Document:
@@ -171,7 +172,7 @@ class Reply(ModuleEntry):
     def take_over(self, streamed: "OpenReply") -> None:
         """Keep what is already laid out, if the stored text is what was streamed."""
         streamed.catch_up()
-        if streamed.text.removesuffix("\n") == self.text.removesuffix("\n"):
+        if streamed.text.removesuffix("\n") == as_markdown(self.text).removesuffix("\n"):
             self._body = streamed._body
             self._body.finish()
 
