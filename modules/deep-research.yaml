@@ -2,28 +2,33 @@
   description: Splits a question into parts that can be researched apart
   accent: "#5fafff"
   system_prompt: |
-    You plan research and do not answer. Reply with a numbered list of two to four questions and nothing else.
+    You plan research and do not answer. Give as few questions as will do, each about one thing.
     Each must make sense alone, so repeat the full names in it.
   query: |
     Split this into the separate questions that it needs answered: {input}
+  output:
+    type: object
+    properties:
+      questions: {type: array, items: {type: string}, minItems: 1, maxItems: 4}
+    required: [questions]
+    additionalProperties: false
 
 - name: Investigator
   description: Researches one part, in a scope of its own
   accent: "#5fafff"
-  for_each: 4
+  for_each: Planner.questions
   system_prompt: |
-    Research only the one question that you are given. Read at least one page, and report in a few sentences what it
-    says, with exact figures and the page's address. If the pages do not answer it, say so.
-  query: "{item}"
+    Research only the one question that you are given. Report in a few sentences what the pages say, with exact names
+    and figures, and cite each page by its number, like [1]. If the pages do not answer it, say so.
   allowed_tools: [web_search, web_fetch]
-  steps: [web_search, web_fetch]
+  steps: [web_search]
 
 - name: Writer
   description: Writes the findings up
   accent: "#5fafff"
   system_prompt: |
-    Write a short report from the findings above and from nothing else: the answer first, then the evidence with its
-    addresses, then what is still unknown.
+    Write a short report from the findings and from nothing else: the answer first, then the evidence, then anything
+    that is still unknown. Keep the findings' source numbers, like [1]. Reply with the report alone.
   query: |
     Use the findings above to answer this: {input}
 
@@ -31,8 +36,37 @@
   description: Checks the write-up against the pages that were read
   accent: "#5fafff"
   review_sources: true
-  system_prompt: |
-    You check a report against its sources. Keep what they support, correct what they contradict, and mark the rest
-    as unsupported. Reply with the corrected report, then one line on what you changed.
+  system_prompt: You check a report against its sources. Judge only by what the sources say.
   query: |
-    Check the report above against these sources, and give the corrected answer to this: {input}
+    Take the main claims of this report. For each, say briefly what the sources say, and whether they support it.
+
+    {Writer}
+  output:
+    type: object
+    properties:
+      claims:
+        type: array
+        minItems: 1
+        maxItems: 4
+        items:
+          type: object
+          properties:
+            claim: {type: string}
+            sources_say: {type: string}
+            supported: {type: boolean}
+          required: [claim, sources_say, supported]
+          additionalProperties: false
+    required: [claims]
+    additionalProperties: false
+  send_back:
+    to: Writer
+    when: Checker.claims.supported == false
+    message: |
+      The check above found claims that the sources do not support. Write the report again, and correct those or leave
+      them out. Do not mention the check.
+
+- name: Report
+  description: Gives the checked report, without the checker's remarks
+  accent: "#5fafff"
+  answer: "{Writer}"
+  follow_up: Researcher

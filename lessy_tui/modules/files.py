@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,16 +73,17 @@ def read_file(path: Path, find_tool: FindTool, bundled: bool = False) -> ModuleF
     modules: dict[str, Written] = {}
     for node in nodes:
         module, lines = file.read(node, Module)
-        written = _tidied(Written(module, path, lines), find_tool)
+        written = _tidied(Written(module, path, lines), find_tool, bundled)
         name = written.module.name
         if modules.setdefault(name.casefold(), written) is not written:
             raise FileProblem(path, node.start_mark.line + 1, f"The file already has a module named `{name}`.")
     return ModuleFile(path, file.digest, bundled, list(modules.values()))
 
 
-def _tidied(written: Written, find_tool: FindTool) -> Written:
+def _tidied(written: Written, find_tool: FindTool, bundled: bool) -> Written:
     """With names, the key and the tools in their own spelling."""
     module = written.module
+    forgiven = [FileProblem] if bundled else []  # A feature may have been deleted, and its tools with it.
 
     def checked(tidy: Callable[[Any], Any], value: Any, *place: str | int) -> Any:
         try:
@@ -92,14 +94,15 @@ def _tidied(written: Written, find_tool: FindTool) -> Written:
     def tools(key: str, find: FindTool) -> list[str]:
         found: list[str] = []
         for index, names in enumerate(getattr(module, key)):
-            found += checked(lambda text: _tool_names(text, find), names, key, index)
+            with suppress(*forgiven):
+                found += checked(lambda text: _tool_names(text, find), names, key, index)
         return found
 
     changes = {
         "name": _name(module.name),
         "options": tidy_options(module.options),
         "key": module.key and checked(_key, module.key, "key"),
-        "call": module.call and checked(find_tool, module.call.strip(), "call"),
+        "call": checked(find_tool, module.call.strip(), "call") if module.call and not bundled else module.call,
         "allowed_tools": list(dict.fromkeys(tools("allowed_tools", find_tool))),
         "steps": tools("steps", lambda name: DELEGATE if fold(name) == DELEGATE else find_tool(name)),
     }

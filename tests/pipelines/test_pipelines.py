@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from lessy_tui.core import events as ev
@@ -40,21 +42,26 @@ async def test_a_failed_pipeline_resumes_at_that_step_after_a_restart(ollama, ch
     assert [answer.module for answer in chat.of(ev.Answer)] == ["First", "Second", "Third"] * 2
 
 
-async def test_deep_research_gives_each_part_its_own_scope_and_checks_against_the_pages(ollama):
-    def part(name):
-        calls = ("web_search", {"query": name}), ("web_fetch", {"url": name})
-        return [*(Reply(calls=[call]) for call in calls), f"Finding on {name}."]
+async def test_deep_research_gives_each_part_its_own_scope_and_ends_with_the_corrected_report(ollama):
+    def part(name, number):
+        return [Reply(calls=[("web_search", {"query": name})]), f"Finding on {name} [{number}]."]
 
-    ollama.script("1. How old is Orne?\n2. How long is Harl?", *part("Orne"), *part("Harl"), "Report.", "Checked.")
-    fetch = fake_tool("web_fetch", lambda url: ToolOutput(f"PAGE of {url}", [ev.Source(url, url)]), "url")
-    async with chatting(tools=[fake_tool("web_search", "Hits"), fetch]) as chat:
+    def check(supported):
+        return json.dumps({"claims": [{"claim": "Old", "sources_say": "REMARK", "supported": supported}]})
+
+    plan = json.dumps({"questions": ["How old is Orne?", "How long is Harl?"]})
+    ollama.script(plan, *part("Orne", 1), *part("Harl", 2), "Draft [1].", check(False), "Mended [1] [2].", check(True))
+    search = fake_tool("web_search", lambda name: ToolOutput(f"PAGE of {name}", [ev.Source(name, name)]))
+    async with chatting(tools=[search]) as chat:
         answer = await chat.say("Compare two bridges", "deep-research")
-    second_part, writer, checker = (text_of(ollama.chats[place]) for place in (4, -2, -1))
+        assert chat.lessy.status.selected == "Researcher"
+    second_part, writer, checker, rewriter = (text_of(ollama.chats[place]) for place in (3, 5, 6, 7))
     assert second_part.endswith("How long is Harl?")
     assert "Finding on Orne" not in second_part
     assert ("Finding on Orne" in writer, "Finding on Harl" in writer, "PAGE" in writer) == (True, True, False)
-    assert all(text in checker for text in ("Report.", "PAGE of Orne", "PAGE of Harl"))
-    assert [source.ref for source in answer.sources] == ["Orne", "Harl"]
+    assert all(text in checker for text in ("Draft", "PAGE of Orne", "PAGE of Harl"))
+    assert "REMARK" in rewriter
+    assert (answer.text, [source.ref for source in answer.sources]) == ("Mended [1] [2].", ["Orne", "Harl"])
 
 
 async def test_the_articles_modules_run_unchanged(ollama, cases):
