@@ -3,12 +3,11 @@
   accent: "#d7af5f"
   system_prompt: |
     You gather material for a fifth-edition adventure. From the library's passages take a place, a mood and a secret,
-    and name the books that they came from. If the library has nothing, invent them and say so.
+    and name the books that they came from. If there are no passages, invent them and say so.
     Write one short paragraph. Others will choose the monsters and write the scenes.
   query: |
     Find a setting for this adventure: {input}
-  allowed_tools: [local_document_search, local_document_get]
-  steps: [local_document_search]
+  enable_chroma: true
 
 - name: Bestiary
   description: Plans fights that the party can survive

@@ -56,11 +56,11 @@ async def test_the_adventure_takes_its_numbers_from_the_api(ollama, dnd):
         "# Ash\n\n## Scene 1: Burnt Ford\nThree gaunt wolves (57 hit points, AC 13) wait. The gate has AC 19.\n\n"
         "## Rewards\nA potion restores 7 hit points.\n\n| Monster | HP |\n|---|---|\n| Ember Wolf | 58 |\n"
     )
-    ollama.script(lambda body: json.dumps({"name": "local_document_search", "arguments": {"query": "ash"}}), "A ford.")
+    ollama.script("A ford.")
     ollama.script(PARTY, plan(6), plan(2), prose, it_is("Ember Wolf"), it_is("something else"), it_is("all of them"))
     async with chatting(dnd=dnd) as chat:
         answer = await chat.say("Three characters of level 2 meet a teal drake", "Adventure")
-        assert "Sent back. Stay under 600" in text_of(ollama.chats[4])
+        assert "Sent back. Stay under 600" in text_of(ollama.chats[3])
         assert "Teal Drake is in no fight" in chat.of(ev.Answer)[1].text
         assert "Ford\n\n**Medium encounter:** 2 × Ember Wolf (CR 1/2). 200 XP." in answer.text
         assert "Two gaunt wolves (75 hit points, AC 13) wait. The gate has AC 19." in answer.text

@@ -63,10 +63,13 @@ _NOTES = {
 Call = tuple[Tool, dict[str, Any]]
 
 
-async def is_outdated(loop: Loop, old: str, new: str) -> bool:
+def comparison(old: str, new: str) -> Ask:
     messages = (Message("system", COMPARE), Message("user", f"Old note: {old}\nNew note: {new}"))
-    ask = Ask("decide", schema=_VERDICT, messages=messages, max_tokens=100, options={"temperature": 0})
-    verdict = (await loop.ask(ask, retries=0)).data
+    return Ask("decide", schema=_VERDICT, messages=messages, max_tokens=100, options={"temperature": 0})
+
+
+async def is_outdated(loop: Loop, old: str, new: str) -> bool:
+    verdict = (await loop.ask(comparison(old, new), retries=0)).data
     return bool(verdict) and verdict["old_note"] == "outdated"
 
 
