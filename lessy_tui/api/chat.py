@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lessy_tui.api.result import Result, result_of
 from lessy_tui.api.session import Session
 from lessy_tui.core import events as ev
-from lessy_tui.documents.attachments import _attach as attach
+from lessy_tui.documents.attachments import attach
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.masking import masked
 from lessy_tui.text import well_formed

@@ -82,7 +82,7 @@ def _answering(allow: Collection[str], approve: Approve | None) -> AskUser:
             raise LessyError(f"`allow` cannot name {kind!r}. It takes: {', '.join(approval_kinds())}.")
 
     async def answer(approval: Approval) -> Choice:
-        if approval.kind in allow:
+        if approval.allowed_by(allow):
             return "once"
         agreed = approve(approval) if approve else False
         if inspect.isawaitable(agreed):

@@ -32,9 +32,9 @@ class ServerUse:
         return held
 
     def is_busy(self) -> bool:
-        for file in self.folder.glob("*.lock"):
-            from filelock import FileLock, Timeout
+        from filelock import FileLock, Timeout
 
+        for file in self.folder.glob("*.lock"):
             try:
                 with FileLock(file, blocking=False):
                     _remove(file)  # Its Lessy was killed.

@@ -128,7 +128,7 @@ class Compactor:
         if not run.module.summarize:
             return
         allowed = max(allowed - count(plan.summary), allowed // 3)
-        quotes, notes = await self._ask(dropped, allowed)
+        quotes, notes = await self._ask(context, count_dropped, allowed)
         turns = history.visible(run.turn.user, edit.turns_before if edit else 0, plan.turns_before)
         said = [" ".join(turn.user.own_words.split()) for turn, _ in turns if turn.user.kind == "typed"]
         lines, plan.rules = self._words_to_keep(list(filter(None, said)), [*plan.rules, *quotes], allowed // 2)
@@ -156,15 +156,17 @@ class Compactor:
         )
         return [kept[place] for place in sorted(kept)], kept_rules
 
-    async def _ask(self, context: Context, allowed: int) -> tuple[list[str], str]:
+    async def _ask(self, context: Context, count_dropped: int, allowed: int) -> tuple[list[str], str]:
         """The rules that the model quotes, and its notes. It is asked on the start of the last prompt."""
         run, budget = self.run, self.budget
-        if allowed < 40 or not context.past:
+        if allowed < 40 or not count_dropped:
             return [], ""
         request = assembly.SUMMARIZE.format(allowed * 4 // 10)
         context.turn = Turn(ev.User(request, run.module.name, seq=run.turn.seq, at=context.past[-1][0].user.at))
         ask = Ask("summary", schema=_SCHEMA, max_tokens=allowed)
         room = min(run.model.window * 19 // 20, budget.limit + budget.reserve) - allowed
+        if budget.count(ask, context).usage.total > room:
+            context.past = context.past[:count_dropped]
         while (prompt := budget.count(ask, context)).usage.total > room:
             if len(context.past) == 1:
                 return [], ""

@@ -41,7 +41,7 @@ class _Message(Struct):
 
 
 class _Schema(Struct):
-    schema: dict[str, Any] = {"type": "object"}
+    schema: dict[str, Any] = msgspec.field(default_factory=lambda: {"type": "object"})
 
 
 class _Format(Struct):

@@ -28,7 +28,7 @@ class OnlyAllowed(Approvals):
 
     def __init__(self, kinds: Collection[str]) -> None:
         async def ask(approval: Approval) -> ev.Choice:
-            return "once" if approval.kind in kinds else "no"
+            return "once" if approval.allowed_by(kinds) else "no"
 
         super().__init__(ask)
 
