@@ -1,8 +1,10 @@
-"""A book as every reader hands it over, whatever its format."""
+"""A document as every reader hands it over, whatever its format: blocks of Markdown."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lessy_tui.errors import LessyError
 from lessy_tui.text import printable, well_formed
@@ -24,6 +26,8 @@ class Block:
 
     text: str
     level: int = 0
+    kind: Literal["prose", "lines", "code", "table"] = "prose"  # All but prose is cut between lines only.
+    numbers: Sequence[int] = ()  # Where a file is cited by line: the line in it of each line of `text`.
 
 
 @dataclass
@@ -33,6 +37,9 @@ class Document:
     author: str = ""
     paged: bool = False
     warning: str = ""  # What could not be read, of a book that is still worth having.
+
+    def markdown(self) -> str:
+        return markdown(self.blocks)
 
 
 @dataclass(frozen=True)
@@ -47,10 +54,39 @@ def tidy(text: str) -> str:
     """One line of text with single spaces, composed accents, and no ligatures or invisible characters."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", well_formed(text).translate(_PLAIN_FORMS))
-    return " ".join(printable(" ".join(text.split())).split())
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(printable(line).split())
 
 
 def within_tag_limit(markup: bytes) -> bytes:
     if markup.count(b"<") > MAX_TAGS:
         raise LessyError(f"It is over the limit of {MAX_TAGS:,} tags.")
     return markup
+
+
+def tidy_lines(text: str) -> str:
+    """As `tidy`, but line breaks and indents stay."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", well_formed(text).translate(_PLAIN_FORMS))
+    return "\n".join(line.rstrip() for line in printable(text).split("\n"))
+
+
+def code_block(code: str, language: str = "") -> Block:
+    longest = max(map(len, re.findall(r"`{3,}", code)), default=2)
+    fence, lines = "`" * (longest + 1), tidy_lines(code).strip("\n")
+    return Block(f"{fence}{language}\n{lines}\n{fence}", kind="code")
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    written = []
+    for block in blocks:
+        text = block.text.strip(PAGE_TURN).replace(PAGE_TURN, " ")
+        if text.strip():
+            written.append(f"{'#' * min(block.level, 6)} {text}" if block.level else text)
+    return "\n\n".join(written)
+
+
+def only_top_heading(blocks: list[Block]) -> str:
+    """The title of a document that opens with its one heading of the first level."""
+    tops = [block for block in blocks if block.level == 1]
+    return tops[0].text if len(tops) == 1 and tops[0] is blocks[0] else ""

@@ -1,13 +1,15 @@
 """A file that the user named, as text."""
 
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PurePath
 
-from lessy_tui.documents.read import plain_text
+from lessy_tui.documents import kinds
+from lessy_tui.documents.read import NoText, plain_text
 from lessy_tui.errors import LessyError
 from lessy_tui.text import decode
 
-PACKED = (b"%PDF-", b"PK\x03\x04")
-"""How PDF, DOCX and EPUB files begin."""
+PACKED = (kinds.PDF, kinds.ZIP, kinds.OLE, kinds.RTF)
+"""How the files begin that cannot be read as they are stored."""
 
 
 def file_bytes(path: Path, limit: int) -> bytes:
@@ -30,4 +32,16 @@ def as_text(data: bytes, name: str) -> str:
     text = decode(data)
     if "\0" in text:
         raise LessyError("It is not a text file.")
+    return text
+
+
+def document_text(data: bytes, name: str) -> str:
+    """As `as_text`, but for reading and not for editing: whole pages, mail and notebooks give their text too."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix in (*kinds.MAIL, ".ipynb"):
+        return plain_text(data, name)
+    text = as_text(data, name)
+    if suffix in kinds.HTML and kinds.starts_as_html(text):
+        with suppress(NoText):  # Of a page that scripts build, the source is all there is.
+            return plain_text(data, name)
     return text

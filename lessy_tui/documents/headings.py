@@ -18,7 +18,7 @@ _BARE = re.compile(rf"(?:\d{{1,3}}|{_ROMAN})\.?")
 _OTHER = re.compile(
     r"(?i:(?:the )?(?:prologue|epilogue|preface|foreword|afterword|introduction|conclusion|contents)[.:]?)"
     rf"|{_ROMAN}\.(?: |--|—)(?![A-Z]\.)[A-Z][^.]{{2,60}}(?<![a-z]\.)"
-    r"|第[\d一二三四五六七八九十百千零〇]+[章回卷節节].{{0,30}}"
+    r"|第[\d一二三四五六七八九十百千零〇]+[章回卷節节].{0,30}"
 )
 _ENDS_AS_PROSE = re.compile(r"(?:[a-z]\.|[,;:!?”\"’)\]—-])$")
 _CONTENTS_ENTRY_CHARS = 150

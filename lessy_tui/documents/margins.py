@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from lessy_tui.documents.headings import heading_level
 
-SENTENCE_END = re.compile(r"[.!?:…。！？][\"'”’»」)\]_*]*$")
+ENDS_SENTENCE = re.compile(r"[.!?:…。！？][\"'”’»」)\]_*]*$")
 
 _PAGE_LABEL = re.compile(
     r"[-–—\[( ]*(?:page|pg\.?|p\.) ?\d+(?: ?(?:of|/) ?\d+)?[-–—\]) ]*|[-–—] ?\d{1,4} ?[-–—]", re.IGNORECASE
@@ -42,7 +42,7 @@ def strip_page_edges(pages: list[list[str]]) -> list[list[str]]:
                     break
                 drop.add(index)
         kept = [line for index, line in enumerate(page) if index not in drop]
-        # A page that is nothing but a recurring line, as a form or a slide can be, has no furniture.
+        # A page that is nothing but a recurring line, as a form or a slide can be, has no margins to lose.
         stripped.append(kept if any(map(str.strip, kept)) else [x for x in page if not _FOLIO.fullmatch(x.strip())])
     return stripped
 
@@ -55,7 +55,7 @@ def _edges(page: list[str]) -> tuple[list[int], list[int]]:
 
 def _keys(line: str, page: int) -> list[tuple[str, int | None]]:
     line = " ".join(line.split())
-    if len(line) > _LONGEST or (SENTENCE_END.search(line) and not line.isupper() and line.count(" ") > 6):
+    if len(line) > _LONGEST or (ENDS_SENTENCE.search(line) and not line.isupper() and line.count(" ") > 6):
         return []
     keys: list[tuple[str, int | None]] = [(line, None)]
     if line.isdecimal() or not heading_level(line):
@@ -88,7 +88,7 @@ def strip_interruptions(lines: list[str]) -> list[str]:
     prose = (place for place, index in enumerate(filled) if index not in suspects and index not in drop)
     for before, after in pairwise(prose):
         last, line = lines[filled[before]].strip(), lines[filled[after]].strip()
-        if 1 < after - before <= 4 and len(last) > 30 and not SENTENCE_END.search(last) and line[0].islower():
+        if 1 < after - before <= 4 and len(last) > 30 and not ENDS_SENTENCE.search(last) and line[0].islower():
             cutting.update(filled[before + 1 : after])
     for group in groups:
         if 4 * len(cutting.intersection(group)) >= len(group) or _counts_pages(lines, group):

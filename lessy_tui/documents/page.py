@@ -8,16 +8,15 @@ from urllib.parse import unquote, urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from lessy_tui.documents import feed_text, html_text
-from lessy_tui.documents.document import PAGE_TURN, Reading
+from lessy_tui.documents import feed_text, html_text, kinds
+from lessy_tui.documents.document import Reading
 from lessy_tui.documents.download import Download
 from lessy_tui.documents.file_text import PACKED
 from lessy_tui.documents.json_text import json_text
 from lessy_tui.documents.read import read
 from lessy_tui.errors import LessyError
-from lessy_tui.text import with_newlines
+from lessy_tui.text import decode, with_newlines
 
-_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _MEDIA = re.compile(r"(?:image|audio|video|font)/(?!svg)")
 MAX_TAGS = 1_000_000  # Each costs hundreds of bytes once parsed.
 
@@ -35,9 +34,10 @@ def to_page(fetched: Download, wanted: str, limit: int | None = None, reading: R
     """Goes by the content where it can, since servers often give the wrong type."""
     url = fetched.url
     name = unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]) or urlsplit(url).netloc
-    if fetched.body.startswith(PACKED):
+    is_document = name.lower().endswith((*kinds.MAIL, ".ipynb")) and "html" not in fetched.media_type
+    if is_document or fetched.body.startswith(PACKED):
         document = read(fetched.body, name, reading or Reading())
-        return Page(url, document.title, "\n\n".join(block.text for block in document.blocks).replace(PAGE_TURN, " "))
+        return Page(url, document.title, document.markdown())
     text = "\0" if _MEDIA.match(fetched.media_type) else _decoded(fetched)
     if "\0" in text[:2000]:
         raise LessyError(f"It is not text, but {fetched.media_type or 'binary data'}.")
@@ -51,14 +51,16 @@ def to_page(fetched: Download, wanted: str, limit: int | None = None, reading: R
         return as_feed(feed_text.xml_feed(fetched.body, fetched.charset))
     if (data := _json_in(text)) is not None:
         return as_feed(feed_text.json_feed(data)) if feed_text.is_json_feed(data) else Page(url, name, json_text(data))
-    if "html" in fetched.media_type or _HTML.match(text):
-        title, body = html_text.page_text(text, url, wanted)
+    if "html" in fetched.media_type or kinds.starts_as_html(text):
+        page = html_text.page_text(text, url, wanted)
         empty = "This page has no text. It may need JavaScript, which is not run."
-        return Page(url, title or name, body or empty, feed_links=html_text.feed_links(text[:200_000], url))
+        return Page(url, page.title or name, page.text or empty, feed_links=page.feed_links)
     return Page(url, name, with_newlines(text).strip("\n") or "This page is empty.")
 
 
 def _decoded(fetched: Download) -> str:
+    if not fetched.charset and not re.search("html|xml", fetched.media_type) and fetched.body.lstrip()[:1] != b"<":
+        return decode(fetched.body, f"It is not text, but {fetched.media_type or 'binary data'}.")
     header = f"text/html; charset={fetched.charset}" if fetched.charset else None
     return html_to_unicode(header, fetched.body, url=fetched.url)[1]
 

@@ -85,7 +85,7 @@ def test_running_heads_and_page_numbers_are_dropped(form):
     assert " ".join(" ".join(p.text for p in passages(data)).split()) == body
 
 
-def test_lines_that_only_look_like_furniture_stay():
+def test_lines_that_only_look_like_running_heads_stay():
     song = "\n\n".join(f"We hauled the net at dawn, boys, number {n}.\n\nHeave away!" for n in range(5))
     assert plain_text(song.encode(), "song.txt").count("Heave away!") == 5
     forms = [[f"Locker {n} holds {n * 7} oars."] for n in range(1, 9)]
@@ -143,16 +143,16 @@ def test_docx_keeps_headings_runs_and_tables():
         "<w:p><w:r><w:t>Bis</w:t></w:r><w:del><w:r><w:delText>x</w:delText></w:r></w:del><w:r><w:t>cuits</w:t></w:r></w:p>"
         f"<w:tbl><w:tr>{cell.format('Oil')}{cell.format('9 casks')}</w:tr></w:tbl>"
     )
-    styles = '<w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>'
-    assert passages(docx(body, styles), "x.docx") == [chunk.Chunk("Stores\n\nBiscuits\n\nOil | 9 casks", "Stores")]
+    styles = '<w:style w:type="paragraph" w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>'
+    assert passages(docx(body, styles), "x.docx") == [chunk.Chunk("Stores\n\nBiscuits\n\n| Oil | 9 casks |\n|---|---|", "Stores")]
 
 
-def test_markdown_and_html_give_text_without_markup():
+def test_markdown_and_html_give_their_chapters():
     markdown = "# Bestiary\n\n## Wolves\n\n### Winter\n\nIt has **cold** [breath](http://x.test).\n"
     assert passages(markdown, "b.md")[0].chapter == "Wolves › Winter"
-    assert passages(markdown, "b.md")[0].text.endswith("It has cold breath.")
-    html = "<html><nav>Home</nav><script>x()</script><h1>Wolves</h1>They<br>howl.<p><a href=a>Next</a></p><footer>(c)"
-    assert plain_text(html.encode(), "page") == "Wolves\n\nThey howl."
+    assert passages(markdown, "b.md")[0].text.endswith("It has **cold** [breath](http://x.test).")
+    html = "<html><nav>Home</nav><script>x()</script><h1>Wolves</h1>They<br>howl.<footer>(c)"
+    assert plain_text(html.encode(), "page") == "# Wolves\n\nThey\nhowl."
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The ZIP container of EPUB and DOCX files, with a limit on what it may expand to."""
+"""The ZIP container of EPUB and office files, with a limit on what it may expand to."""
 
 import io
 import zipfile
@@ -17,17 +17,23 @@ class Archive:
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise LessyError("The file is damaged or cut short: it does not open as a ZIP archive.") from error
         self.names = set(self._zip.namelist())
+        self._read: set[str] = set()
         self._expanded = 0
 
     def reserve(self, names: list[str]) -> None:
         """Refuses, before any work is done, if these parts would pass the limit."""
-        if self._expanded + sum(self._part(name).file_size for name in names) > MAX_TEXT_BYTES:
+        if (
+            self._expanded + sum(self._part(name).file_size for name in names if name not in self._read)
+            > MAX_TEXT_BYTES
+        ):
             raise LessyError(f"Its text expands to more than {MAX_TEXT_BYTES // 1024**2} MB, which is the limit.")
 
     def read(self, name: str) -> bytes:
         self.reserve([name])
         part = self._part(name)
-        self._expanded += part.file_size
+        if name not in self._read:
+            self._read.add(name)
+            self._expanded += part.file_size
         try:
             with self._zip.open(part) as stream:
                 return stream.read(part.file_size)  # A bounded read: the stated size may be a lie.
@@ -35,8 +41,12 @@ class Archive:
             raise LessyError(f"Its part {name} cannot be read: {error}") from error
 
     def xml(self, name: str) -> etree._Element:
+        return self.parsed(name, self.read(name))
+
+    @staticmethod
+    def parsed(name: str, data: bytes) -> etree._Element:
         try:
-            return etree.fromstring(within_tag_limit(self.read(name)).lstrip(), etree.XMLParser(resolve_entities=False))
+            return etree.fromstring(within_tag_limit(data).lstrip(), etree.XMLParser(resolve_entities=False))
         except etree.XMLSyntaxError as error:
             raise LessyError(f"Its part {name} is damaged: {error.msg}") from error
 
@@ -45,5 +55,5 @@ class Archive:
             raise LessyError(f"The file is incomplete: it has no {name}.")
         part = self._zip.getinfo(name)
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise LessyError(f"Its part {name} is compressed in a way that EPUB and DOCX do not allow.")
+            raise LessyError(f"Its part {name} is compressed in a way that its format does not allow.")
         return part

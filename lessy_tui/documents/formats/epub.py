@@ -5,9 +5,11 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from lessy_tui.documents.document import Block, Document, tidy, within_tag_limit
+from lessy_tui.documents.document import Block, Document, tidy
 from lessy_tui.documents.formats.archive import Archive
-from lessy_tui.documents.formats.markup import blocks_of, parse, without_licence
+from lessy_tui.documents.formats.html_blocks import blocks_of, pieces_of
+from lessy_tui.documents.formats.html_tree import parse, readable
+from lessy_tui.documents.formats.plain import without_licence
 from lessy_tui.errors import LessyError
 from lessy_tui.text import decode
 
@@ -33,10 +35,10 @@ def read_epub(archive: Archive) -> Document:
     labels = _labels(archive, package_path, list(items.values()))
     blocks: list[Block] = []
     for path in spine:
-        page = parse(decode(within_tag_limit(archive.read(path)), f"Its part {path} is not text."))
+        page = parse(decode(archive.read(path), f"Its part {path} is not text."))
         kinds = {kind for part in page.iterfind("body/*") for kind in part.get("epub:type", "").split()}
         if not kinds or not kinds <= _PUBLISHER_PAGES:
-            chapter = blocks_of(page)
+            chapter = blocks_of(piece for piece in pieces_of(readable(page)) if not piece.is_menu)
             if path in labels and not any(block.level for block in chapter[:3]):
                 blocks.append(Block(labels[path], 2))
             blocks += chapter

@@ -7,12 +7,14 @@ import re
 import shutil
 import threading
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import pypdfium2 as pdfium
 
 from lessy_tui.documents.document import PAGE_TURN, Block, Document, Reading, tidy
 from lessy_tui.documents.formats import ocr
+from lessy_tui.documents.formats.pdf_layout import page_lines
 from lessy_tui.documents.reflow import reflow
 from lessy_tui.errors import LessyError
 from lessy_tui.paths import cache_dir
@@ -20,11 +22,12 @@ from lessy_tui.paths import cache_dir
 MAX_PAGES = 20_000
 
 _PDFIUM = threading.Lock()  # PDFium allows one caller at a time in a process.
-_LINE_END_HYPHEN = re.compile("[\x02\ufffe](?:\r\n)?")
-_MADE_UP_TITLE = re.compile(r"(?i)^(untitled|unknown|microsoft word\b.*|document\d*|.*\.\w{2,4})$")
+_MADE_UP_TITLE = re.compile(r"(?i)^(untitled|\(anonymous\)|unknown|microsoft word\b.*|document\d*|.*\.\w{2,4})$")
 _STAMP_CHARS = 100  # A scan may carry this much real text: a page number, a library's stamp.
 _OCR_DPI = 300
 _MAX_PIXELS = 40_000_000
+
+Lines = Sequence[str | Block]
 
 
 def read_pdf(data: bytes, reading: Reading) -> Document:
@@ -43,22 +46,24 @@ def read_pdf(data: bytes, reading: Reading) -> Document:
 
 def _read(pdf: pdfium.PdfDocument, data: bytes, reading: Reading) -> Document:
     with _PDFIUM:
+        pdf.init_forms()  # Before any page is loaded.
         total = len(pdf)
         title, author = (tidy(pdf.get_metadata_value(key)) for key in ("Title", "Author"))
         outline = [
             (page, Block(tidy(mark.get_title()), mark.level + 1))
-            for mark in pdf.get_toc(max_depth=3)
-            if (target := mark.get_dest()) and (page := target.get_index()) is not None
+            for mark in pdf.get_toc()
+            if mark.level < 3 and (target := mark.get_dest()) and (page := target.get_index()) is not None
         ]
     if total > MAX_PAGES:
         raise LessyError(f"It has {total:,} pages, and the limit is {MAX_PAGES:,}.")
 
-    pages: list[str] = []
+    pages: list[Lines] = []
     scans: list[int] = []
     for index in range(total):
-        text, is_scan = _text_layer(pdf, index)
-        pages.append(text)
-        scans += [index] * is_scan
+        lines, is_scan = _text_layer(pdf, index)
+        pages.append(lines)
+        if is_scan:
+            scans.append(index)
         reading.on_page(index + 1 - len(scans), total)
 
     warning = ""
@@ -72,25 +77,30 @@ def _read(pdf: pdfium.PdfDocument, data: bytes, reading: Reading) -> Document:
     blocks = reflow(pages)
     if len(outline) > 1:
         blocks = _follow_outline(blocks, outline)
-    title, author = _MADE_UP_TITLE.sub("", title), re.sub(r"(?i)^(anonymous|unknown)$", "", author)
+    title, author = _MADE_UP_TITLE.sub("", title), re.sub(r"(?i)^\(?(anonymous|unknown)\)?$", "", author)
     return Document(blocks, title, author if title else "", paged=True, warning=warning)
 
 
-def _text_layer(pdf: pdfium.PdfDocument, index: int) -> tuple[str, bool]:
+def _text_layer(pdf: pdfium.PdfDocument, index: int) -> tuple[Lines, bool]:
     """The page's text, and whether the page is a picture of text instead."""
     with _PDFIUM:
         page = pdf[index]
-        text = _LINE_END_HYPHEN.sub("-\n", page.get_textpage().get_text_bounded())
+        lines = page_lines(page)
+        text = _text_of(lines)
         is_scan = False
         if len(text.strip()) < _STAMP_CHARS:
             boxes = [image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])]
             covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
             is_scan = bool(boxes) and (not text.strip() or covered > 0.5 * math.prod(page.get_size()))
         page.close()
-    return text, is_scan
+    return lines, is_scan
 
 
-def _recognise_scans(pdf: pdfium.PdfDocument, key: str, scans: list[int], pages: list[str], reading: Reading) -> None:
+def _text_of(lines: Lines) -> str:
+    return "\n".join(line if isinstance(line, str) else line.text for line in lines)
+
+
+def _recognise_scans(pdf: pdfium.PdfDocument, key: str, scans: list[int], pages: list[Lines], reading: Reading) -> None:
     folder = cache_dir() / "ocr" / key
     workers = min(os.cpu_count() or 1, 8)
     running: deque[tuple[int, Future[str]]] = deque()
@@ -103,7 +113,9 @@ def _recognise_scans(pdf: pdfium.PdfDocument, key: str, scans: list[int], pages:
                 running.append((index, pool.submit(ocr.recognise, *_picture(pdf, index), reading.language, saved)))
             while running and (len(running) >= workers or started == len(scans)):
                 finished, text = running.popleft()
-                pages[finished] = max(pages[finished], text.result().rstrip(), key=len)
+                recognised = text.result().rstrip()
+                if len(recognised) > len(_text_of(pages[finished])):
+                    pages[finished] = recognised.splitlines()
                 reading.on_page(len(pages) - len(scans) + started - len(running), len(pages))
     shutil.rmtree(folder, ignore_errors=True)
 

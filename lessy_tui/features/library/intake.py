@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from lessy_tui.documents.document import MAX_FILE_BYTES, Reading
-from lessy_tui.documents.read import SUFFIXES, read
+from lessy_tui.documents.kinds import SUFFIXES
+from lessy_tui.documents.read import read
 from lessy_tui.errors import LessyError
 from lessy_tui.features.library.chunk import passages
 from lessy_tui.features.library.records import Book
@@ -92,7 +93,7 @@ def _folder(folder: Path) -> Iterator[Path | Outcome]:
     yield from (Outcome(str(error.filename), "failed", error.strerror or "") for error in errors)
     if others:
         names = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if len(others) > 5 else "")
-        yield Outcome(names, "skipped" if books else "failed", "Not text, Markdown, HTML, EPUB, DOCX or PDF by name.")
+        yield Outcome(names, "skipped" if books else "failed", "Not a kind of file that Lessy reads.")
     yield from books
 
 
@@ -112,10 +113,11 @@ async def _fetch(origin: Path | str, name: str, report: Report) -> tuple[bytes, 
         if origin.stat().st_size > MAX_FILE_BYTES:
             raise LessyError(f"It is larger than {MAX_FILE_BYTES // 1024**3} GB, which is the limit.")
         return await asyncio.to_thread(origin.read_bytes), name
-    from lessy_tui.documents.download import Policy, download
+    from lessy_tui.documents.download import Policy
+    from lessy_tui.documents.refresh import download_page
 
     report(Progress(name, "downloading"))
-    page = await download(
+    page = await download_page(
         origin, Policy(allow_private=True, max_bytes=MAX_DOWNLOAD_BYTES, seconds=MAX_DOWNLOAD_SECONDS)
     )
     suffix = mimetypes.guess_extension(page.media_type) or ""

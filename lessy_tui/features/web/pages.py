@@ -6,8 +6,9 @@ import threading
 from lessy_tui.core.events import Source
 from lessy_tui.core.tool import ToolContext, ToolError, ToolOutput
 from lessy_tui.documents.document import Reading
-from lessy_tui.documents.download import Policy, download
+from lessy_tui.documents.download import Policy
 from lessy_tui.documents.page import Page, to_page
+from lessy_tui.documents.refresh import download_page
 from lessy_tui.errors import LessyError
 from lessy_tui.links import with_scheme
 from lessy_tui.text import one_line, printable
@@ -25,7 +26,7 @@ def page_output(page: Page) -> ToolOutput:
 async def read_page(
     ctx: ToolContext, url: str, wanted: str, limit: int | None = None, allow_private: bool = False
 ) -> Page:
-    fetched = await download(with_scheme(url), Policy(ctx.config.web.allow_hosts, allow_private))
+    fetched = await download_page(with_scheme(url), Policy(ctx.config.web.allow_hosts, allow_private))
     abandoned = threading.Event()
 
     def stop_if_abandoned(done: int, total: int) -> None:

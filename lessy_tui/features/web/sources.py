@@ -34,12 +34,13 @@ async def read_source(ctx: ToolContext, source: str) -> ToolOutput:
 
 def _text_of(path: Path, wanted: str) -> str:
     from lessy_tui.documents.download import MAX_BYTES, Download
-    from lessy_tui.documents.file_text import as_text, file_bytes
+    from lessy_tui.documents.file_text import as_text, document_text, file_bytes
 
-    text = as_text(file_bytes(path, MAX_BYTES), path.name)
+    data = file_bytes(path, MAX_BYTES)
     if path.suffix.lower() not in _PAGES_AND_FEEDS:
-        return text
+        return document_text(data, path.name)
     from lessy_tui.documents.page import to_page
 
+    text = as_text(data, path.name)
     media_type = "text/html" if "htm" in path.suffix.lower() else ""
     return to_page(Download(path.absolute().as_uri(), text.encode(), media_type, "utf-8"), wanted).text
