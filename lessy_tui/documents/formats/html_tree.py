@@ -53,7 +53,8 @@ def readable(tree: HtmlElement) -> HtmlElement:
         picture.text = _picture_text(picture)
     # Innermost first, for a power of a power.
     for element in reversed(list(tree.iter("sup", "sub"))):
-        _set_text(element, _script(element))
+        if element.tag != "span":  # The top of a fraction is written with its bottom.
+            _set_text(element, _script(element))
     for element in tree.iter("del", "s", "strike"):
         _strike(element)
     return tree
