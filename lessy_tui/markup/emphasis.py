@@ -14,8 +14,9 @@ DEEPEST_SEARCH = 20  # How many open marks a closing one looks back over.
 _CJK = "\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 _WORD = rf"[^\W_{_CJK}]"  # A letter or digit of a script that puts spaces between words.
 _PIECES = re.compile(
+    r"(?=[`$\\\]*_~])(?:"  # The look ahead lets the search skip plain text quickly.
     rf"(?<!`)(?P<ticks>`++).{{1,2000}}?(?<!`)(?P=ticks)(?!`)|{FORMULA.pattern}|\]\([^\s()]{{1,2000}}\)|\\[*_`~$]"
-    r"|(?P<mark>\*+|_+|~~|`+)",
+    r"|(?P<mark>\*+|_+|~~|`+))",
     re.DOTALL,
 )
 # Each pattern is tried at the start of a mark.

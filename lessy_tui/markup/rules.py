@@ -50,7 +50,7 @@ def _displayed_formula(state: StateBlock, first: int, end: int, silent: bool) ->
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
-    if not (found := FORMULA.match(state.src, state.pos, state.posMax)):
+    if state.src[state.pos] not in "$\\" or not (found := FORMULA.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
         for index, row in enumerate(readable(found[0]).split("\n")):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from textual import events
+from textual.strip import Strip
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location
 
@@ -69,6 +70,10 @@ class MessageArea(TextArea):
     def load_text(self, text: str) -> None:
         super().load_text(text)
         self._catch_up()
+
+    def render_line(self, y: int) -> Strip:
+        # Textual fails as it wraps the placeholder, if the border has left it no column.
+        return super().render_line(y) if self.content_size.width else Strip.blank(0)
 
     def action_paste(self) -> None:
         self.paste(self.app.clipboard)

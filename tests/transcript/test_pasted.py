@@ -87,3 +87,11 @@ def test_a_stored_draft_or_message_keeps_its_pastes(folder):
     assert attached(Written.from_message("send @.env @", "@"), folder) == []
     assert attached(written.edited(written.text.replace("send", "post")), folder) == ["notes.txt"]
     assert Written("plain").edited("plain @notes.txt").own_words is None
+
+
+async def test_the_box_survives_a_window_with_no_room_for_its_text():
+    async with Host().run_test(size=(4, 10)) as pilot:
+        pilot.app.box.placeholder = "Type a message"
+        await pilot.pause()
+        await pilot.resize_terminal(30, 10)
+        assert "Type a message" in pilot.app.box.render_line(0).text

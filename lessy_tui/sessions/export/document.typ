@@ -43,9 +43,9 @@
 }
 
 // A short block stays on one page, and a long one may break.
-#let kept(body, ..style) = layout(room => {
+#let kept(body, limit: 160pt, ..style) = layout(room => {
   let whole = block.with(width: 100%, ..style)
-  whole(breakable: measure(whole(body), width: room.width).height > 160pt, body)
+  whole(breakable: measure(whole(body), width: room.width).height > limit, body)
 })
 
 #let ruled-table(node) = {
@@ -75,7 +75,9 @@
   } else if node.type == "table" {
     ruled-table(node)
   } else if node.type == "quote" {
-    let frame = if nested { block.with(width: 100%) } else { kept }
+    // A quotation with a heading, such as a stat block, is read as one card.
+    let is_card = node.blocks.len() > 0 and node.blocks.first().type == "heading"
+    let frame = if nested { block.with(width: 100%) } else if is_card { kept.with(limit: 480pt) } else { kept }
     frame(blocks(node.blocks, nested: true), fill: tint, stroke: (left: 2pt + accent), inset: (x: 10pt, y: 8pt))
   } else {
     let items = ()
