@@ -90,10 +90,10 @@ async def test_a_rate_limit_of_the_search_engines_is_not_no_results(monkeypatch)
             pass
 
         def __getattr__(self, name):
-            return lambda *args, **options: SimpleNamespace(status_code=self.status, text="", content=b"")
+            return lambda *args, **options: SimpleNamespace(status_code=self.status, text="<p>No.</p>", content=b"")
 
     monkeypatch.setattr("primp.Client", Offline)
     with pytest.raises(ToolError, match="HTTP 429"):
         await outside_engines("owls")
-    Offline.status = 200
+    Offline.status = 404
     assert (await outside_engines("owls")).hits == []

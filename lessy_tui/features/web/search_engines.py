@@ -98,11 +98,11 @@ def _ddgs(query: str) -> Found:
     try:
         return Found(_hits(search.text(query, max_results=10), "href", "body"))
     except DDGSException as error:
-        if not str(error).startswith("No results"):
-            cause = f"did not answer ({one_line(str(error))}). Check the network and try again"
-        elif refusals:
+        if refusals:
             statuses = ", ".join(f"{name}: HTTP {status}" for name, status in sorted(refusals.items()))
             cause = f"refused the search ({statuses}), most likely as a rate limit. Wait a minute"
+        elif not str(error).startswith("No results"):
+            cause = f"did not answer ({one_line(str(error))}). Check the network and try again"
         else:
             return Found([])
         raise ToolError(
