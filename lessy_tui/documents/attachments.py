@@ -50,13 +50,13 @@ def _files_named(text: str, cwd: Path) -> dict[Path, str]:
 
 
 def attach(path: Path, name: str) -> Attachment:
-    from lessy_tui.documents.file_text import as_text, file_bytes
+    from lessy_tui.documents.file_text import document_text, file_bytes
 
     try:
         data = file_bytes(path, MAX_FILE_BYTES)
         if _IMAGE.match(data):
             return Attachment(name, image=base64.b64encode(data).decode())
-        text = as_text(data, path.name)
+        text = document_text(data, path.name)
         if len(text) > MAX_TEXT_CHARACTERS:
             raise LessyError(f"It has over {MAX_TEXT_CHARACTERS:,} characters. Add it to the library instead.")
     except LessyError as error:

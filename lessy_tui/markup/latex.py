@@ -176,5 +176,5 @@ class _Reader:
             raise UnknownLatex
         if name not in MATRICES:
             return text
-        left, right = MATRICES[name]
+        left, right = MATRICES[name][0], MATRICES[name][1]
         return left + re.sub(r"[ ,]*([,;]) ", r"\1 ", text).strip("; ") + right

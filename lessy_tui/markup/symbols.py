@@ -9,7 +9,7 @@ def _table(pairs: str) -> dict[str, str]:
 
 
 def _greek() -> dict[str, str]:
-    letters = {}
+    letters: dict[str, str] = {}
     for code in range(ord("α"), ord("ω") + 1):
         name = unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
         letters |= {name: chr(code), f"var{name}": chr(code), name.title(): chr(code).upper()}

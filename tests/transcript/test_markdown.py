@@ -12,7 +12,7 @@ PIECES = [
     "```python\n", "```\n", "~~~\n", 'x = """text\n', "\tindented\n", "    four\n", "| a | b |\n", "|:-:|--:|\n",
     "| 1 | 漢字 |\n", "[link](http://a.example/x) ", "![alt](p.png)", "日本語のテキスト、句読点。", "👩‍👩‍👧 ❤️ é ",
     "\x1b[31m", "\x1b]0;title\x07", "&#27;[2J &#x202e; &#13;", "\r\n", "[/bold]", "===\n", "<br>", "\\", "|", "*", "_",
-    "A long sentence goes here. " * 100, "x" * 2500,
+    "A long sentence goes here. " * 100, "x" * 2500, "$$\n", "\\[\n", "\\]\n", "$x^2$ ",
 ]  # fmt: skip
 
 
