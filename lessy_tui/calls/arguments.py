@@ -32,6 +32,7 @@ _KEYWORDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("properties", "items"), dict),
     **dict.fromkeys(("minimum", "maximum", "minLength"), (int, float)),
     "type": (str, list),
+    "nullable": bool,
     "additionalProperties": (bool, dict),
 }
 
@@ -82,6 +83,8 @@ def _kinds(schema: dict[str, Any]) -> list[str]:
 
 def _takes(schema: dict[str, Any], blank: str | None) -> bool:
     """Whether a blank is a value of this parameter, as opposed to a way of leaving it out."""
+    if blank is None and schema.get("nullable"):
+        return True
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return any(_takes(_sound(choice), blank) for choice in choices)
     if "enum" in schema:
@@ -110,6 +113,8 @@ class _Fitter:
         if depth > MAX_DEPTH:
             raise LessyError(f"`{label}` is nested too deeply.")
         schema = _sound(schema)
+        if value is None and schema.get("nullable"):
+            return None
         kinds = _kinds(schema)
         if choices := schema.get("anyOf") or schema.get("oneOf"):
             return self._one_of(value, choices, label, depth)

@@ -34,6 +34,18 @@ class LibraryConfig(Settings):
     chroma_url: str | None = None
 
 
+class McpOAuth(Settings):
+    """For a server that does not register clients by itself."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    client_id: str | None = None
+    client_secret: str | None = None
+    issuer: str | None = None
+    scopes: list[str] | None = None
+    redirect_uri: str | None = None
+
+
 class McpServer(Settings):
     model_config = ConfigDict(extra="ignore")
 
@@ -44,6 +56,7 @@ class McpServer(Settings):
     url: str | None = None
     type: str | None = None
     headers: dict[str, str] = {}
+    oauth: McpOAuth = Field(default_factory=McpOAuth)
 
 
 class Config(Settings):
@@ -62,5 +75,6 @@ class Config(Settings):
     speech: SpeechConfig = Field(default_factory=SpeechConfig)
     library: LibraryConfig = Field(default_factory=LibraryConfig)
     mcp_servers: dict[str, McpServer] = {}
+    mcp_tools: dict[str, list[str]] = {}
     theme: str = "lessy"
     keys: dict[str, str] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from lessy_tui.core.approvals import approval_for
 from lessy_tui.core.tool import Effect, ToolError
 from lessy_tui.features.mcp import tether as mcp_tether
 from lessy_tui.features.mcp.servers import McpServers
@@ -36,9 +37,7 @@ async def test_stdio_from_start_to_crash_to_close(context, monkeypatch):
             assert len((await servers.tools(names))[0]) == expected
         assert await servers.tools(["shapes__aera"]) == ([], ["There is no tool `shapes__aera`. Did you mean `area`?"])
         assert (await area.run(ctx, BOX)).text == "42"
-        assert ctx.state["asked"][0].key == "shapes__area"
-        with pytest.raises(ToolError, match="needs approval"):
-            await crash.run(context(yes=False), {})
+        assert (await approval_for(area, ctx, BOX)).key == "shapes__area"
         with pytest.raises(ToolError, match="shapes__area failed"):
             await area.run(ctx, {})
         with pytest.raises(ToolError, match=r"out of fuel, with \[key removed\]"):

@@ -3,47 +3,41 @@
 import asyncio
 import importlib
 import os
-import re
-import sys
+import shlex
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
-from urllib.parse import parse_qsl, urlsplit
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from lessy_tui.core.tool import ToolError
+from lessy_tui.features.mcp.settings import without_keys
 from lessy_tui.settings.config import McpServer
 from lessy_tui.text import one_line
 
 if TYPE_CHECKING:
     from mcp import Client, types
+    from mcp.client.oauth import Challenge
 
+T = TypeVar("T")
 START_SECONDS = 60
 CALL_SECONDS = 300
+GLANCE_SECONDS = 3  # For finding out whether there are resources.
 _MOST_PAGES = 50
-_NAMES_A_KEY = re.compile("key|token|secret|pass|auth|cred|cookie|session", re.IGNORECASE)
-_TETHER = Path(__file__).with_name("tether.py")
-
-
-def _expanded(value: str) -> str:
-    def variable(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise ValueError(f"the environment variable {found[1]} is not set")
-        return os.environ[found[1]]
-
-    return re.sub(r"\$\{(\w+)\}", variable, value)
 
 
 class Connection:
     def __init__(self, name: str, settings: McpServer) -> None:
         self.name = name
+        self.settings = settings
         self.tools: list[types.Tool] = []
-        self._settings = settings
+        self.has_resources = False
+        self.has_listed = False
+        self.challenge: Challenge | None = None  # What the server last said about signing in.
         self._client: Client | None = None
         self._owner: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._failure = ""
-        self._refusal = ""
+        self._status = ""
         self._stderr: TextIO | None = None
 
     async def start(self) -> "Client":
@@ -57,20 +51,28 @@ class Connection:
             )
         return self._client
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> "types.CallToolResult":
+    async def ask(self, request: Callable[["Client"], Awaitable[T]]) -> T:
         client = await self.start()
         try:
-            return await asyncio.wait_for(client.call_tool(tool, arguments), CALL_SECONDS)
+            return await asyncio.wait_for(request(client), CALL_SECONDS)
         except Exception as error:
             from mcp import MCPError, types
 
             cause = self._why(error, CALL_SECONDS)
-            if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED and not self._refusal:
-                raise ToolError(
-                    f"The MCP server `{self.name}` refused the call: {cause}", "The call failed."
-                ) from error
+            if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED and not self._status:
+                said = one_line(without_keys(str(error), self.settings), 300)
+                raise ToolError(f"The MCP server `{self.name}` refused the call: {cause}", said) from error
             await self.close()
             raise ToolError(f"The MCP server `{self.name}` failed: {cause}", "The tool is not available.") from error
+
+    async def resources(self) -> "list[types.Resource | types.ResourceTemplate]":
+        return await self.ask(_resources)
+
+    async def prompts(self) -> "list[types.Prompt]":
+        async def request(client: "Client") -> list[Any]:
+            return await _all_pages(client.list_prompts, "prompts") if client.server_capabilities.prompts else []
+
+        return await self.ask(request)
 
     async def close(self) -> None:
         if owner := self._owner:
@@ -80,14 +82,14 @@ class Connection:
 
     async def _hold(self) -> None:
         """The SDK wants a connection to be opened and closed by one task."""
-        self._failure, self._refusal = "it was stopped.", ""
+        self._failure, self._status = "it was stopped.", ""
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as self._stderr:
             try:
-                await asyncio.to_thread(importlib.import_module, "mcp")
+                transports = await asyncio.to_thread(importlib.import_module, "lessy_tui.features.mcp.transports")
                 async with AsyncExitStack() as stack:
                     async with asyncio.timeout(START_SECONDS):
-                        client = await self._connect(stack, self._stderr)
-                        self.tools = await _all_tools(client)
+                        client = await transports.connect(self.settings, stack, self._stderr, self._note_status)
+                        await self._list(client)
                     self._client = client
                     self._settled.set()
                     await asyncio.Event().wait()
@@ -97,68 +99,61 @@ class Connection:
                 self._client = None
                 self._settled.set()
 
-    async def _connect(self, stack: AsyncExitStack, stderr: TextIO) -> "Client":
-        import httpx2
-        from mcp import Client, StdioServerParameters, stdio_client
-        from mcp.client.sse import sse_client
-        from mcp.client.streamable_http import streamable_http_client
+    async def _list(self, client: "Client") -> None:
+        self.tools = await _all_pages(client.list_tools, "tools")
+        with suppress(Exception):  # Whatever is wrong with its resources, its tools may still work.
+            self.has_resources = bool(await asyncio.wait_for(_resources(client, pages=1), GLANCE_SECONDS))
+        self.has_listed = True
 
-        settings = self._settings
-        if settings.command:
-            command = [os.path.expanduser(_expanded(word)) for word in (settings.command, *settings.args)]
-            if os.name == "posix":  # On Windows the SDK ties the server to Lessy with a job object.
-                command = [sys.executable, "-I", "-S", str(_TETHER), *command]
-            parameters = StdioServerParameters(
-                command=command[0],
-                args=command[1:],
-                env={name: _expanded(value) for name, value in settings.env.items()},
-                cwd=settings.cwd and os.path.expanduser(settings.cwd),
-            )
-            return await stack.enter_async_context(Client(stdio_client(parameters, errlog=stderr)))
-        if not settings.url:
-            raise ValueError("its entry in config.yaml needs a `command` or a `url`")
-        url, headers = _expanded(settings.url), {name: _expanded(value) for name, value in settings.headers.items()}
-        if settings.type == "sse" or (not settings.type and urlsplit(url).path.rstrip("/").endswith("/sse")):
-            return await stack.enter_async_context(Client(sse_client(url, headers)))
-
-        async def note_refusal(response: httpx2.Response) -> None:
-            if response.request.method == "POST":  # The SDK's own error leaves the status out.
-                self._refusal = f"HTTP {response.status_code} {response.reason_phrase}" * (not response.is_success)
-
-        timeout = httpx2.Timeout(CALL_SECONDS, connect=10)
-        http = httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [note_refusal]})
-        await stack.enter_async_context(http)
-        return await stack.enter_async_context(Client(streamable_http_client(url, http_client=http)))
+    def _note_status(self, status: str) -> None:
+        self._status = status
 
     def _why(self, error: BaseException, seconds: int) -> str:
+        from mcp.client.oauth import AuthorizationRequiredError
+
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if isinstance(error, AuthorizationRequiredError):
+            self.challenge = error.challenge
+            return (
+                f"it wants you to sign in ({self._status or 'HTTP 401'}). "
+                f"Run `lessy mcp {shlex.quote(self.name)} login`, or put its key in `headers`."
+            )
         cause = f"no answer in {seconds} s" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
-        cause = f"{cause.rstrip('.')}{self._refusal and f' ({self._refusal})'}."
-        if self._stderr and not self._stderr.closed:
-            self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 4000))
-            if last_lines := self.without_keys(self._stderr.read()).strip().splitlines()[-3:]:
-                cause += f" Its last words: {' '.join(last_lines)[-400:]}"
-        return one_line(self.without_keys(cause), 700)
+        cause = cause.rstrip(".") + (f" ({self._status})." if self._status else ".")
+        if last_lines := self._last_lines():
+            cause += f" Its last words: {' '.join(last_lines)[-400:]}"
+        return one_line(without_keys(cause, self.settings), 700)
 
-    def without_keys(self, text: str) -> str:
-        """Servers repeat their settings in errors, and errors are stored."""
-        settings, url = self._settings, urlsplit(self._settings.url or "")
-        named = [*settings.env.items(), *settings.headers.items(), *parse_qsl(url.query), ("password", url.password)]
-        named += ((each, each) for each in re.findall(r"\$\{\w+\}", " ".join([*settings.args, settings.url or ""])))
-        values = [value for name, value in named if value and _NAMES_A_KEY.search(name)]
-        for value in values:
-            with suppress(ValueError):
-                key = _expanded(value).rpartition(" ")[2]
-                text = text.replace(key, "[key removed]") if len(key) >= 8 and not os.path.exists(key) else text
-        return text
+    def _last_lines(self) -> list[str]:
+        if self._stderr is None or self._stderr.closed:
+            return []
+        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 4000))
+        return without_keys(self._stderr.read(), self.settings).strip().splitlines()[-3:]
 
 
-async def _all_tools(client: "Client") -> "list[types.Tool]":
-    tools, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = await client.list_tools(cursor=cursor)
-        tools += page.tools
-        if not (cursor := page.next_cursor):
+async def _resources(client: "Client", pages: int = _MOST_PAGES) -> list[Any]:
+    if not client.server_capabilities.resources:
+        return []
+    fixed = await _all_pages(client.list_resources, "resources", pages)
+    return fixed + await _all_pages(client.list_resource_templates, "resource_templates", pages)
+
+
+async def _all_pages(request: Callable[..., Awaitable[Any]], field: str, pages: int = _MOST_PAGES) -> list[Any]:
+    """A server that lacks the method has none."""
+    from mcp import MCPError, types
+
+    items: list[Any] = []
+    cursors: list[str | None] = [None]
+    while len(cursors) <= pages:
+        try:
+            page = await request(cursor=cursors[-1])
+        except MCPError as error:
+            if error.code != types.METHOD_NOT_FOUND:
+                raise
             break
-    return tools
+        items += getattr(page, field)
+        if not page.next_cursor or page.next_cursor in cursors:
+            break
+        cursors.append(page.next_cursor)
+    return items

@@ -1,25 +1,15 @@
 """The tools of the servers in `mcp_servers`, by the names that `allowed_tools` gives them."""
 
 import asyncio
-import json
 import logging
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
 
-from lessy_tui.core.backend import ToolSpec
-from lessy_tui.core.define import plain_schema
-from lessy_tui.core.tool import Approval, Effect, Tool, ToolContext, ToolError, ToolOutput
+from lessy_tui.core.tool import Tool, ToolError
 from lessy_tui.features.mcp.connection import Connection
+from lessy_tui.features.mcp.tools import make_tool, names_of
 from lessy_tui.settings.config import Config
 from lessy_tui.suggest import did_you_mean, same_name
-from lessy_tui.text import one_line, printable
-
-if TYPE_CHECKING:
-    from mcp import types
-
-_LONGEST_DESCRIPTION = 1000
 
 
 def _split(config: Config, name: str) -> tuple[str | None, str]:
@@ -36,84 +26,62 @@ def may_provide(config: Config, name: str) -> bool:
     return bool(config.mcp_servers) and (_split(config, name)[0] is not None or "__" not in name)
 
 
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name.lower(), pattern.lower())
+
+
 class McpServers:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._connections = {name: Connection(name, settings) for name, settings in config.mcp_servers.items()}
+        self.connections = {name: Connection(name, settings) for name, settings in config.mcp_servers.items()}
+        self.picks = dict(config.mcp_tools)
+        self.server_of: dict[str, str] = {}  # For each tool that has been offered, by the name that the model sees.
         for logger in ("mcp", "client"):  # With no handler, the SDK's tracebacks would be printed over the app.
             logging.getLogger(logger).addHandler(logging.NullHandler())
+
+    def picked(self, connection: Connection) -> list[str]:
+        """The tools that a module gets by naming the whole server."""
+        patterns = self.picks.get(connection.name, ["*"])
+        return [name for name in names_of(connection) if any(matches(name, pattern) for pattern in patterns)]
 
     async def tools(self, names: Sequence[str]) -> tuple[list[Tool], list[str]]:
         """Starts the servers that `names` need. A bare tool name needs all of them, and keeps its bare form."""
         wanted = [_split(self._config, name) for name in names]
-        needed = [
-            each for each in self._connections.values() if any(server in (each.name, None) for server, _ in wanted)
-        ]
-        failures = dict(zip(needed, await asyncio.gather(*map(_failure_to_list, needed)), strict=True))
+        servers = {server for server, _ in wanted}
+        needed = [each for each in self.connections.values() if each.name in servers or None in servers]
+        failures = dict(zip(needed, await asyncio.gather(*map(failure_to_list, needed)), strict=True))
         tools: dict[tuple[str, str], Tool] = {}
         problems: list[str] = []
         for name, (server, pattern) in zip(names, wanted, strict=True):
             asked = [each for each in needed if server in (each.name, None)]
-            offered = [(each, tool) for each in asked for tool in each.tools]
-            found = [(each, tool) for each, tool in offered if fnmatchcase(tool.name.lower(), pattern.lower())]
+            found = [(each, tool) for each in asked for tool in self._matching(each, pattern)]
             for each, tool in found:
-                bare = server is None and len(found) == 1
-                tools.setdefault((each.name, tool.name), _tool(each, tool, bare))
+                made = tools.setdefault((each.name, tool), make_tool(each, tool, server is None and len(found) == 1))
+                self.server_of[made.spec.name] = each.name
             if not found:
-                hint = did_you_mean(pattern, [tool.name for _, tool in offered])
-                problems += [failures[each] for each in asked if failures[each]] or [
-                    f"There is no tool `{name}`.{hint}"
-                ]
+                problems += [failures[each] for each in asked if failures[each]] or [_no_tool(name, pattern, asked)]
         return list(tools.values()), list(dict.fromkeys(problems))
 
+    def _matching(self, connection: Connection, pattern: str) -> list[str]:
+        if pattern == "*":
+            return self.picked(connection)
+        return [name for name in names_of(connection) if matches(name, pattern)]
+
     async def close(self) -> None:
-        await asyncio.gather(*(connection.close() for connection in self._connections.values()))
+        await asyncio.gather(*(connection.close() for connection in self.connections.values()))
 
 
-async def _failure_to_list(connection: Connection) -> str:
+def _no_tool(name: str, pattern: str, asked: list[Connection]) -> str:
+    offered = [tool for each in asked for tool in names_of(each)]
+    if pattern == "*" and offered:
+        return f"None of the tools of `{name}` matches its entry under mcp_tools in config.yaml."
+    return f"There is no tool `{name}`.{did_you_mean(pattern, offered)}"
+
+
+async def failure_to_list(connection: Connection) -> str:
     try:
-        if not connection.tools:
+        if not connection.has_listed:
             await connection.start()
     except ToolError as error:
         return str(error)
     return ""
-
-
-def _tool(connection: Connection, remote: "types.Tool", bare: bool) -> Tool:
-    full_name = f"{connection.name}__{remote.name}"
-
-    async def describe(ctx: ToolContext, arguments: dict[str, Any]) -> Approval:
-        return Approval(
-            "mcp",
-            f"Run {one_line(remote.name)} on the MCP server {connection.name}?",
-            json.dumps(arguments, indent=2, ensure_ascii=False),
-            key=full_name,
-            choices=("no", "once", "always"),
-            refusal=f'{one_line(full_name)} was not run: it needs approval. Choose "always" in the app to give it.',
-        )
-
-    async def run(ctx: ToolContext, arguments: dict[str, Any]) -> ToolOutput:
-        result = await connection.call(remote.name, arguments)
-        text = printable(connection.without_keys(_text(result)))
-        if result.is_error:
-            raise ToolError(f"{one_line(full_name)} failed: {text}", one_line(text, 160))
-        return ToolOutput(text)
-
-    spec = ToolSpec(
-        re.sub(r"[^\w-]", "_", remote.name if bare else full_name, flags=re.ASCII),
-        one_line(remote.description or "", _LONGEST_DESCRIPTION),
-        {"type": "object", "properties": {}} | plain_schema(remote.input_schema),
-    )
-    # A server's own word that a tool only reads is not taken for it.
-    return Tool(spec, run, Effect.WRITES | Effect.SENDS | Effect.OUTSIDE_TEXT, describe)
-
-
-def _text(result: "types.CallToolResult") -> str:
-    parts = []
-    for block in result.content:
-        inner = getattr(block, "resource", block)
-        text = getattr(inner, "text", None)
-        parts.append(str(getattr(inner, "uri", f"[{block.type} left out]")) if text is None else text)
-    if not parts and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(parts) or "Done."
