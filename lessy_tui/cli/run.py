@@ -34,7 +34,7 @@ class Status(IntEnum):
     ANSWERED = 0
     NO_ANSWER = 1  # 2 is click's, for a mistake in the command.
     SOURCE_FAILED = 3
-    NOTHING_NEW = 4
+    ENDED_EARLY = 4
 
 
 @click.command("run")
@@ -69,7 +69,7 @@ def command(
     """Send PROMPT, after any piped input, and print the answer. Exits 0 only if there is one.
 
     With no prompt, a module sends its own query, and a session goes on with what was left unfinished.
-    The exit status is 3 if a required source failed, and 4 if the module's feeds have nothing new.
+    The exit status is 3 if a required source failed, and 4 if the run ended early with nothing to deliver.
     """
     if stream and not as_json:
         raise click.UsageError("--stream goes with --json.")
@@ -119,11 +119,12 @@ def _status(output: Output, lessy: Session, events: list[Event]) -> Status:
     status = Status.ANSWERED
     # A step that was sent back is judged by its last round.
     for turn in {(turn.user.module, turn.user.part): turn for turn in history.turns}.values():
-        if nothing_is_new(turn):
-            return Status.NOTHING_NEW
         if failed := failed_sources(turn, modules.get(turn.user.module, lessy.module)):
             output.note(f"{turn.user.module} answered without {', '.join(failed)}, which failed.")
             status = Status.SOURCE_FAILED
+    was_stopped = any(step.next == step.total for step in history.steps)
+    if status == Status.ANSWERED and (was_stopped or any(map(nothing_is_new, history.turns))):
+        return Status.ENDED_EARLY
     return status
 
 
@@ -139,9 +140,7 @@ def _deliver(output: Output, status: Status, last: bool, path: Path | None, log:
         for line in [*footnotes(answers[-1]), *warnings]:
             output.note(line)
         return
-    if status == Status.NOTHING_NEW and path:
-        output.note(answers[-1].shown)
-    elif status != Status.NO_ANSWER:  # An earlier step's answer must not pass for the result.
+    if status != Status.NO_ANSWER:  # An earlier step's answer must not pass for the result.
         output.release(answers)
     if path:
         output.note(f"{path} was not written.")

@@ -40,15 +40,16 @@ def save(path: Path, session: Readable, answers: Sequence[Answer]) -> list[str]:
     texts = [_with_sources(whole_answer(session.events, answer.seq)) for answer in answers]
     data = (printable("\n\n".join(texts)) + "\n").encode()
     if _is_stream(path):
-        path.write_bytes(data)
+        with path.open("ab") as stream:
+            stream.write(data)
     else:
         replace_file(path, data, 0o666)
     return []
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe or a device must not be replaced."""
-    return path.exists() and not path.is_file()
+    """A pipe or a device must not be replaced, nor the file that /dev/stdout leads to."""
+    return path.exists() and (not path.is_file() or path.absolute().parent in (Path("/dev"), Path("/dev/fd")))
 
 
 def _with_sources(answer: Answer) -> str:

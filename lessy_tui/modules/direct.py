@@ -22,7 +22,8 @@ class DirectStep(Hooks):
     def join(self, run: Run) -> None:
         run.hooks = [*run.hooks, self]
         # The arguments stand for the query, so an address that the file itself gives needs no approval.
-        run.module = run.module.model_copy(update={"query": json.dumps(run.module.arguments, ensure_ascii=False)})
+        query = json.dumps(run.module.arguments, ensure_ascii=False)
+        run.module = run.module.model_copy(update={"query": query}).dated()
 
     async def strategy(self, loop: Loop) -> Decision:
         module = loop.run.module

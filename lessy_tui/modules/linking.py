@@ -8,6 +8,7 @@ from lessy_tui.core.module import Entry, Module
 from lessy_tui.links import is_url
 from lessy_tui.modules.checks import PIPELINE_KEYS, StepCheck
 from lessy_tui.modules.files import ModuleFile, Written
+from lessy_tui.modules.placeholders import references_in
 from lessy_tui.settings.yaml_files import FileProblem
 from lessy_tui.suggest import did_you_mean, fold
 
@@ -53,7 +54,7 @@ class Linker:
         path, digest, bundled = file.path, file.digest, file.bundled
         if not file.is_pipeline:
             return [Entry(file.name, steps, path, digest, bundled, steps[0].key)], problems
-        rows = [Entry(step.name, (step,), path, digest, bundled, step.key, file.name) for step in steps]
+        rows = [Entry(step.name, (_alone(step),), path, digest, bundled, step.key, file.name) for step in steps]
         return [Entry(file.name, steps, path, digest, bundled), *rows], problems
 
     def _linked(self, written: Written) -> Module:
@@ -107,11 +108,17 @@ class Linker:
         file = self._file_of[asker]
         found = self._named.get(fold(name), [])
         if key == "extends":
+            if asker in found and not file.is_pipeline:  # It extends the module that it replaces.
+                found = found[: found.index(asker)]
             found = [each for each in found if each is not asker]
             if file.bundled:  # Bundled modules are trusted, so they take nothing from one that may not be.
                 found = [each for each in found if self._file_of[each].bundled]
         if found:
-            return next((each for each in found if self._file_of[each] is file), found[-1])
+            # A step that extends the module of this name has only borrowed the name.
+            own = (
+                each for each in found if self._file_of[each] is file and fold(each.module.extends or "") != fold(name)
+            )
+            return next(own, found[-1])
         if fold(name) in self._pipelines:
             step = self._pipelines[fold(name)].modules[-1]
             cause = f"`{name}` is a pipeline, and `{key}` needs one module, such as `{self._row_name(step)}`."
@@ -130,6 +137,14 @@ class Linker:
             raise written.problem(cause, "name")
         is_own = keys & {"extends", "system_prompt", "allowed_tools", "description", "call", "answer"}
         return [] if is_own or not self._file_of[written].is_pipeline else [str(written.problem(cause, "name"))]
+
+
+def _alone(step: Module) -> Module:
+    """A step as its own row, where no other step has answered."""
+    needs_others = any(each[0] not in ("input", "date") for each in references_in(step.query))
+    if needs_others or step.call or step.answer is not None:
+        return step.model_copy(update={"query": "", "call": None, "answer": None})
+    return step
 
 
 def _anchored(source: str, folder: Path) -> str:

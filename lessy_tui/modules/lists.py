@@ -30,7 +30,7 @@ def items_in(answer: str) -> list[str]:
 
 def _sections(blocks: list[SyntaxTreeNode]) -> list[str]:
     """Each numbered heading with what stands under it."""
-    numbered = [block for block in blocks if block.type == "heading" and _NUMBERED.match(_heading(block))]
+    numbered = {block for block in blocks if block.type == "heading" and _NUMBERED.match(_heading(block))}
     if not numbered:
         return []
     level = min(block.tag for block in numbered)
@@ -52,10 +52,10 @@ def _list_items(blocks: list[SyntaxTreeNode]) -> list[str]:
     if len(items) == 1 and len(inner := items[0].children) > 1 and _text(inner[0]).rstrip("*").endswith(":"):
         return _list_items(inner[1:]) or [_text(items[0])]  # The one item only introduces the list inside it.
     found: list[str] = []
-    for block in blocks:
+    for previous, block in zip([None, *blocks], blocks, strict=False):
         if block.type == kind:
             found += map(_text, block.children)
-        elif block.type == "bullet_list" and block.previous_sibling and block.previous_sibling.type == kind:
+        elif block.type == "bullet_list" and previous and previous.type == kind:
             found[-1] += f"\n{_text(block)}"  # Details that were not indented under their number.
         elif block.type == "blockquote" and not items:
             found += _list_items(block.children)

@@ -53,8 +53,7 @@ class Tasks:
 def needs_input(module: Module) -> bool:
     """Whether the module has nothing to send by itself."""
     template = _template(module, module.query.strip())
-    has_slots = any(each[0] in ("input", "item") or len(each) > 1 for each in references_in(template))
-    return has_slots or bool(module.for_each) or not (template or module.call)
+    return uses(template, "input") or bool(module.for_each) or not (template or module.call)
 
 
 def opening(module: Module, text: str = "") -> str:

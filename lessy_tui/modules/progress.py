@@ -1,7 +1,9 @@
 """Where a run of a pipeline stands, and what its steps have answered. All of it is read from the log."""
 
 import json
+from bisect import bisect_left
 from datetime import date
+from operator import attrgetter
 from typing import Any
 
 from lessy_tui.core import events as ev
@@ -85,7 +87,7 @@ class Progress:
         name = self.entry.steps[index].name
         turns = {
             turn.user.part: turn
-            for turn in self.history.turns
+            for turn in self.history.turns[bisect_left(self.history.turns, self.run, key=attrgetter("seq")) :]
             if turn.user.kind == "query" and turn.user.module == name and is_answered(turn)
             if any(start < turn.seq < end for start, end in spans)
         }

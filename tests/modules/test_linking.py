@@ -3,6 +3,8 @@ from click.testing import CliRunner
 
 from lessy_tui.cli.main import main
 from lessy_tui.modules.catalog import load_catalog
+from lessy_tui.modules.pipeline import needs_input
+from lessy_tui.modules.schemas import check_schema
 from lessy_tui.modules.trust import module_approval
 from lessy_tui.settings.config import Config
 
@@ -103,8 +105,6 @@ def test_a_lone_module_with_other_braces_still_runs(save):
 
 
 def test_the_bundled_schemas_are_valid():
-    from lessy_tui.modules.schemas import check_schema
-
     catalog = load_catalog()
     schemas = [step.output for entry in catalog.entries for step in entry.steps if step.output]
     for schema in schemas:
@@ -125,3 +125,21 @@ def test_a_module_keeps_its_key_when_others_come_and_go(save, tmp_path):
     assert keys()["A"] not in (None, *before.values())
     save("m.yaml", "name: M")
     assert before.items() < keys().items()
+
+
+def test_replacements_build_on_each_other_in_order(save, tmp_path):
+    save("dealer.yaml", "extends: Dealer\nmodel: mine")
+    (file := tmp_path / "top.yaml").write_text("extends: Dealer\nmax_steps: 3")
+    (dealer,) = load_catalog([file]).find("Dealer").steps
+    assert (dealer.max_steps, dealer.model, dealer.allowed_tools) == (3, "mine", ["deck_of_cards"])
+
+
+def test_a_step_that_borrows_a_name_is_not_what_others_extend(save):
+    save("flow.yaml", "- {extends: Dealer, query: Mine}\n- {name: B, extends: Dealer}")
+    catalog = load_catalog()
+    assert catalog.find("flow").steps[1].query == catalog.find("Dealer").steps[0].query != "Mine"
+
+
+def test_a_steps_own_row_sends_no_query_that_needs_other_steps():
+    catalog = load_catalog()
+    assert all(needs_input(catalog.find(f"deep-research/{name}").steps[0]) for name in ("Checker", "Report"))

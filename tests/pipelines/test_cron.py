@@ -169,3 +169,10 @@ def test_the_stored_marks_stay_readable(home):
     (folder := home / "data" / "feeds").mkdir(parents=True)
     (folder / "5f931891e57b31d3.txt").write_text("b1dda214c5391887\n")
     assert seen_items.seen_by(seen_items.mark("flow", "Read", "https://example.com/feed")) == [seen_items.mark("Owls")]
+
+
+def test_a_verdict_that_ends_the_pipeline_does_not_replace_the_file(ollama, module_file, tmp_path):
+    file = module_file("- {name: Gate, output: {type: object}, stop_if: not Gate.worth_it}\n- name: Write")
+    (out := tmp_path / "out.md").write_text("Yesterday")
+    ollama.script('{"worth_it": false}')
+    assert (run("-m", file, "-o", out, "Go").exit_code, out.read_text()) == (4, "Yesterday")

@@ -4,7 +4,8 @@ import threading
 import pytest
 
 from lessy_tui.core import events as ev
-from lessy_tui.core.tool import Effect
+from lessy_tui.core.tool import Effect, ToolOutput
+from lessy_tui.sessions.trace import trace_row
 from tests.support.harness import chatting, fake_tool, text_of
 from tests.support.scripted import Reply
 
@@ -116,3 +117,12 @@ async def test_stopping_ends_the_task_and_the_turn(ollama):
         assert await chat.settled() is None
         assert (await chat.say("Still there?")).text == "Hello."
     assert "One, two" not in text_of(ollama.chats[-1])
+
+
+async def test_the_trace_does_not_tell_a_secret_that_is_in_a_task(ollama):
+    peek = fake_tool("peek", ToolOutput("Maud did it", secret=True))
+    find = Reply(calls=[("find", {"query": "Maud"})])
+    ollama.script(Reply(calls=[("peek", {"query": "x"})]), hand("A clue to Maud"), find, "Maud's glove.", "A glove.")
+    async with chatting(BOSS | {"allowed_tools": ["peek"]}, SCOUT, tools=[peek, fake_tool("find", "Maud")]) as chat:
+        assert (await chat.say("Look around")).text == "A glove."
+    assert [row for event in chat.lessy.events if "Maud" in str(row := trace_row(event))] == []

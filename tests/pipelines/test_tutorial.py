@@ -19,11 +19,11 @@ def test_the_tutorial_does_what_it_says(ollama, home, tmp_path, monkeypatch):
 
     assert "Counted Notes" in lessy(*check)
     assert lessy(*module) == f"{SHORT}\n"
-    assert '"words": 4' in lessy(*tool)
+    assert '"words":4' in lessy(*tool)
 
     ollama.script(Reply(calls=[("count_words", {"text": "one two"})]))
     lessy(*with_tool)
-    assert '"words": 2' in ollama.chats[-1]["messages"][-1]["content"]
+    assert '"words":2' in ollama.chats[-1]["messages"][-1]["content"]
 
     ollama.script(" ".join(f"word{number}" for number in range(30)))
     assert lessy(*pipeline) == f"- {date.today()}: {SHORT}\n"
