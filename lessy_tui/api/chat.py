@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from lessy_tui.api.result import Result, result_of
 from lessy_tui.api.session import Session
 from lessy_tui.core import events as ev
+from lessy_tui.core.module import Entry
 from lessy_tui.documents.attachments import attach
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.masking import masked
@@ -68,7 +69,7 @@ class Chat:
         finally:
             turn.cancel()
             await asyncio.wait([turn])
-        yield result_of(ended, self.id, is_json=turn.result())
+        yield result_of(ended, self.id, turn.result())
 
     async def _turn(
         self,
@@ -77,17 +78,17 @@ class Chat:
         attachments: list[ev.Attachment],
         untrusted: bool,
         heard: asyncio.Queue[ev.Signal | None],
-    ) -> bool:
-        """Whether the answer is JSON."""
+    ) -> Entry:
+        """What the message went to."""
         session = self._session
         if attachments and not prompt.strip():
             raise LessyError("Give a prompt that says what to do with the files.")
         async with self._one_at_a_time:
             self._listener = heard
             try:
-                name = module or self._first_module or session.status.selected
+                entry = session.catalog.find(module or self._first_module or session.status.selected)
                 text = prompt if prompt.strip() else ""
-                session.select(name, text, attachments, own_words=text if untrusted else None)
+                session.select(entry.name, text, attachments, own_words=text if untrusted else None)
                 self._first_module = None
                 await session.idle()
             finally:
@@ -95,7 +96,7 @@ class Chat:
                     session.stop()
                     await asyncio.sleep(0.01)
                 self._listener = None
-            return session.module.output is not None
+            return entry
 
     def _hear(self, signal: ev.Signal) -> None:
         if self._listener:

@@ -6,6 +6,7 @@ from typing import Any
 
 from lessy_tui.calls.schemas import parsed
 from lessy_tui.core import events as ev
+from lessy_tui.core.module import Entry
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.footnotes import footnotes
 
@@ -25,9 +26,10 @@ class Result:
         return self.text
 
 
-def result_of(signals: Sequence[ev.Signal], session: str, is_json: bool) -> Result:
+def result_of(signals: Sequence[ev.Signal], session: str, entry: Entry) -> Result:
     """From what one message set off. Raises the error that it ended in, if it did."""
     answers = _last_answers(signals)
+    is_json = any(step.name == answers[-1].module and step.output is not None for step in entry.steps)
     calls = [each for each in signals if isinstance(each, ev.ModelCall)]
     incomplete = next((answer.incomplete for answer in answers if answer.incomplete), None)
     return Result(

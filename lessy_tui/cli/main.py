@@ -20,6 +20,7 @@ COMMANDS = {
     "sessions": "List, search, show, export and delete sessions.",
     "modules": "List, check, create and trust modules.",
     "library": "Add, search and remove books.",
+    "worlds": "List, show, choose and delete worlds: campaigns and projects.",
     "models": "List, pull and import models.",
     "tool": "Run one tool by hand.",
     "replay": "Send a stored call again and compare the replies.",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lessy_tui.api.chat import Update
 from lessy_tui.api.result import Result
 from lessy_tui.core import events as ev
+from lessy_tui.core.module import Entry
 from lessy_tui.sessions.trace import trace_row
 from lessy_tui.text import one_line
 
@@ -21,14 +22,20 @@ class Piece(NamedTuple):
 class Narrator:
     """What was streamed cannot be taken back, so a reply that is not the answer is set apart from what follows."""
 
-    def __init__(self, is_json: bool) -> None:
-        self._is_json = is_json
-        self._is_last_step = True
+    def __init__(self, entry: Entry, streams: bool) -> None:
+        """Unless it `streams`, it tells the answer alone, at the end."""
+        self._last_step, self._streams = entry.steps[-1], streams
+        self._is_answering = True
         self._reply = ""  # What has been streamed of the open reply.
-        self._gap = ""
+        self._gap = ""  # Set once some of the answer has been told.
 
     def tell(self, update: Update) -> Piece:
         match update:
+            case Result():
+                unsaid = "" if self._gap else update.text
+                return Piece(unsaid + footer(update) if self._last_step.output is None else unsaid)
+            case _ if not self._streams:
+                pass
             case ev.Event() if update.depth:
                 pass
             case ev.Delta():
@@ -40,14 +47,10 @@ class Narrator:
             case ev.Answer():
                 return self._end_reply(self._rest(update.shown.strip()))
             case ev.Step(status="started"):
-                self._is_last_step = update.index + 1 == update.total
+                self._is_answering = update.index + 1 == update.total and not self._last_step.send_back
                 return Piece(reasoning=f"\n\n[{update.index + 1}/{update.total}] {update.module}\n\n")
             case ev.ToolCall() | ev.ToolResult(ok=False) if row := trace_row(update):
                 return Piece(reasoning=f"\n\n{_as_text(str(row))}\n\n")
-            case Result():
-                # A pipeline whose last step was skipped has so far told its result as work only.
-                unsaid = "" if self._gap else update.text
-                return Piece(unsaid if self._is_json else unsaid + footer(update))
         return Piece()
 
     def _rest(self, answer: str) -> str:
@@ -57,7 +60,7 @@ class Narrator:
 
     def _say(self, text: str, thinking: str = "") -> Piece:
         self._reply += text
-        if not self._is_last_step:
+        if not self._is_answering:
             return Piece(reasoning=thinking + text)
         if text:
             text, self._gap = self._gap + text, ""
@@ -65,7 +68,7 @@ class Narrator:
 
     def _end_reply(self, text: str) -> Piece:
         piece = self._say(text)
-        if self._reply and self._is_last_step:
+        if self._reply and self._is_answering:
             self._gap = "\n\n"
         self._reply = ""
         return piece

@@ -1,10 +1,10 @@
 """Answers chat requests, each in a session, from one set of connections and tools."""
 
-from collections.abc import AsyncGenerator, Callable, Collection
+from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing, closing
 from dataclasses import replace
 
-from lessy_tui.api.chat import Update, chatting
+from lessy_tui.api.chat import chatting
 from lessy_tui.api.result import Result
 from lessy_tui.api.session import Session
 from lessy_tui.api.shared import Shared
@@ -17,7 +17,7 @@ from lessy_tui.modules.catalog import Catalog
 from lessy_tui.server.chat_request import ChatRequest
 from lessy_tui.server.conversations import Conversations
 from lessy_tui.server.fair_queue import FairQueue
-from lessy_tui.server.narration import Narrator, Piece, footer
+from lessy_tui.server.narration import Narrator, Piece
 from lessy_tui.server.refusal import Refusal
 from lessy_tui.sessions.store import Store
 from lessy_tui.settings.config import Config
@@ -71,12 +71,11 @@ class Service:
         return replace(entry, steps=(*earlier, last.model_copy(update=changes)))
 
     async def answer(self, request: ChatRequest, entry: Entry, caller: str) -> AsyncGenerator[Piece | Result, None]:
-        """The text as it comes, and the Result last. Unless the request streams, the text is the answer alone."""
+        """The text as it comes, and the Result last."""
         async with self._queue.turn(caller):
             catalog = self._catalog
             catalog = replace(catalog, entries=[entry if row.name == entry.name else row for row in catalog.entries])
-            is_json = entry.steps[-1].output is not None
-            tell = Narrator(is_json).tell if request.stream else _at_the_end(is_json)
+            narrator = Narrator(entry, request.stream)
             content: list[str] = []
             with closing(self._conversations.open(request, entry.steps[-1])) as log:
                 session = Session(self._config, catalog, log, OnlyAllowed(self._allow), shared=self._shared)
@@ -87,7 +86,7 @@ class Service:
                     aclosing(chat.stream(message.text, files=message.attachments, untrusted=True)) as updates,
                 ):
                     async for update in updates:
-                        if any(piece := tell(update)):
+                        if any(piece := narrator.tell(update)):
                             content.append(piece.content)
                             yield piece
                 assert isinstance(update, Result)
@@ -98,12 +97,3 @@ class Service:
 def _instructed(module: Module, system: str) -> Module:
     manual = "\n\n".join(filter(None, [module.system_prompt.strip(), system]))
     return module.model_copy(update={"system_prompt": manual})
-
-
-def _at_the_end(is_json: bool) -> Callable[[Update], Piece]:
-    def tell(update: Update) -> Piece:
-        if not isinstance(update, Result):
-            return Piece()
-        return Piece(update.text if is_json else update.text + footer(update))
-
-    return tell

@@ -113,6 +113,12 @@ async def test_a_pipeline_answers_with_its_last_step(client, ollama):
     assert content == "Smooth." and "Rough." in work
 
 
+async def test_a_last_step_that_is_done_again_is_told_once(client, ollama, home):
+    (home / "modules" / "again.yaml").write_text("name: Start\n---\nname: Try\nsend_back: {when: Try == Poor}\n")
+    ollama.script("Begun.", "Poor", "Good.")
+    assert (await streamed(client, "A poem", model="again"))[0] == "Good."
+
+
 async def test_a_response_format_gives_json_alone(client, ollama):
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     ollama.script('{"town": 1}', '{"city": "Lima"}')
