@@ -77,8 +77,11 @@ class ReadAhead:
         """A message is on its way, so it is worth making sure that the server still holds the prompt."""
         if self._server is None or self._state == "reading" or self._due.is_set():
             return
-        if time.monotonic() - self._tried_at > TRUSTED_FOR or self._server.last_change() != self._server_change:
+        if self._may_be_lost(self._server):
             self._due.set()
+
+    def _may_be_lost(self, server: ServerUse) -> bool:
+        return time.monotonic() - self._tried_at > TRUSTED_FOR or server.last_change() != self._server_change
 
     async def serve(self) -> None:
         while True:
@@ -93,6 +96,7 @@ class ReadAhead:
 
     async def _work(self) -> None:
         runs, entry = self._runs, self._entry
+        self._server = None
         try:
             if entry and runs.is_trusted(entry):
                 module = entry.steps[0]
@@ -110,7 +114,7 @@ class ReadAhead:
         while server.is_busy():
             self._set("cold")
             await asyncio.sleep(LOOK_EVERY)
-        if time.monotonic() - self._tried_at > TRUSTED_FOR or server.last_change() != self._server_change:
+        if self._may_be_lost(server):
             self._read = None
         self._server_change = server.last_change()
         watching = asyncio.create_task(self._give_way(server))
@@ -133,7 +137,8 @@ class ReadAhead:
         last_turn = (run.module.name, run.history.turns[-1:])
         if last_turn != self._compacted_after and prompter.compactor.is_due():
             self._set("reading")
-            await prompter.compactor.compact_ahead()
+            with suppress(LessyError):  # It is tried again after the next turn, and not before.
+                await prompter.compactor.compact_ahead()
             self._compacted_after = last_turn
         request = _next_request(prompter.budget, entry)
         if request is None:

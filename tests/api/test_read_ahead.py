@@ -196,6 +196,17 @@ async def test_a_message_ends_a_compaction_that_is_under_way_and_keeps_the_whole
         assert [call.outcome for call in chat.of(ev.ModelCall)[-2:]] == ["stopped", "answer"]
 
 
+async def test_a_summary_that_fails_between_turns_drops_nothing_and_is_not_tried_in_a_loop(ollama):
+    ollama.default = lambda body: Reply(status=400, error="no") if is_summary(body) else "Some words. " * 80
+    async with chatting(FIRST, num_ctx=4096) as chat:
+        while not any(map(is_summary, ollama.chats)):
+            count = len(ollama.readings)
+            await chat.say("More")
+            await ready(chat, ollama, count)
+        await asyncio.sleep(0.2)
+    assert (sum(map(is_summary, ollama.chats)), chat.of(ev.Compaction), chat.of(ev.Error)) == (1, [], [])
+
+
 async def test_compacting_by_hand_keeps_the_last_turn_and_says_what_it_gained(ollama):
     ollama.default = lambda body: NOTES if is_summary(body) else "Some words here. " * 60
     async with harness.chatting(FIRST) as chat:
