@@ -70,6 +70,8 @@ def test_taking_a_tool_away_takes_it_out_of_steps(save):
         ("name: A\nstop_if: A", "is for a step of a pipeline"),
         ("name: A\noutput: {type: text}", "line 2: `output.type` is not valid JSON Schema"),
         ("name: A\noutput: {ok: boolean}", "`output` needs a `type`"),
+        ("name: A\noutput: {items: {type: string, enum: [yes, no]}}", "value true does not fit its type"),
+        ("name: A\noutput: {properties: {title: {}}, required: [titel]}", "Did you mean `title`?"),
         ("name: A\nfor_each: 21", "line 2: `for_each` should be a whole number up to 20"),
         ("name: A\ndelegates: [Nobody]", "line 2: There is no module `Nobody`"),
         ("name: A\nsteps: delegate", "needs `delegates`"),

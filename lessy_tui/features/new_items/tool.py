@@ -11,7 +11,7 @@ from lessy_tui.core.events import Source
 from lessy_tui.core.tool import Effect, Tool, ToolContext, ToolError, ToolOutput
 from lessy_tui.documents.download import Policy, download
 from lessy_tui.documents.feed_text import Feed, Item, feed_in, feed_text
-from lessy_tui.links import is_private_source
+from lessy_tui.links import is_private_source, without_tracking
 from lessy_tui.modules import seen_items
 from lessy_tui.text import counted, one_line, printable
 
@@ -30,7 +30,8 @@ def new_items_tool(pipeline: str) -> Tool:
 
 
 def _mark(item: Item) -> str:
-    return seen_items.mark(item.id) if item.id else seen_items.mark(item.link, item.title or item.markup)
+    """With its link, since some feeds give many items one id."""
+    return seen_items.mark(item.id or item.title or item.markup, without_tracking(item.link))
 
 
 def _output(feed: Feed, url: str, reader: str, request: str) -> ToolOutput:
