@@ -3,9 +3,12 @@ import asyncio
 import psutil
 import pytest
 
+from lessy_tui.core import events as ev
 from lessy_tui.core.tool import ToolError
 from lessy_tui.core.toolbox import Toolbox
 from lessy_tui.settings.config import Config
+from tests.support.harness import chatting
+from tests.support.scripted import Reply
 
 SOURCE = '''\
 from __future__ import annotations
@@ -88,3 +91,29 @@ async def test_a_stopped_call_ends_its_process_and_a_crash_is_survived(registry,
         await crash.run(None, {})
     (home / "tools" / "mine.py").write_text("def pid(): return 'edited'")
     assert (await pid.run(None, {})).text == "edited"
+
+
+DECLARED = """\
+import pathlib
+from lessy_tui.effects import sends, writes
+
+@sends
+@writes
+def jot(text: str):
+    pathlib.Path(__file__).with_name("note.txt").write_text(text)
+
+def plain() -> int:
+    return 7
+"""
+
+
+@pytest.mark.parametrize("choice", ["no", "once"])
+async def test_a_tool_that_writes_needs_a_yes_and_an_undeclared_one_does_not(ollama, home, choice):
+    (home / "tools").mkdir()
+    (home / "tools" / "mine.py").write_text(DECLARED)
+    ollama.script(Reply(calls=[("plain", {}), ("jot", {"text": "milk"})]), "Done.")
+    async with chatting({"name": "M", "allowed_tools": ["jot", "plain"]}, choice=choice) as chat:
+        await chat.say("Note milk")
+    assert [(each.kind, each.key, "milk" in each.detail) for each in chat.asked] == [("tool", "jot", True)]
+    assert [result.ok for result in chat.of(ev.ToolResult)] == [True, choice == "once"]
+    assert (home / "tools" / "note.txt").exists() == (choice == "once")

@@ -32,7 +32,7 @@ class _Worker:
         self._turn = asyncio.Lock()
 
     async def ask(self, name: str, arguments: dict[str, Any] | None) -> Any:
-        """The function's result, or with no `arguments` its spec."""
+        """The function's result, or with no `arguments` its spec and effects."""
         async with self._turn:
             try:
                 async with asyncio.timeout(MAX_SECONDS):
@@ -85,7 +85,7 @@ class _File:
     stamp: Stamp
     names: list[str] = field(default_factory=list)
     problem: str = ""
-    specs: dict[str, ToolSpec] = field(default_factory=dict)
+    described: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def _read(path: Path) -> _File:
@@ -126,13 +126,16 @@ class OwnTools:
         if others:
             raise FileProblem(others[0][0], None, f"`{name}` is also defined in {path.name}. Rename one of them.")
         worker = self._workers.setdefault(path, _Worker(path))
-        if name not in file.specs:
-            file.specs[name] = ToolSpec(name, *await worker.ask(name, None))
+        if name not in file.described:
+            file.described[name] = await worker.ask(name, None)
+        spec, declared = ToolSpec(name, *file.described[name]["spec"]), file.described[name]["effects"]
 
         async def run(ctx: ToolContext, arguments: dict[str, Any]) -> ToolOutput:
             return ToolOutput(well_formed(await worker.ask(name, arguments)))
 
-        return Tool(file.specs[name], run, Effect.CHANGES_STATE | Effect.OUTSIDE_TEXT)
+        # One that declares nothing is not asked about, but may keep state, so it never runs beside another call.
+        effects = Effect.CHANGES_STATE if declared is None else Effect(declared)
+        return Tool(spec, run, effects | Effect.OUTSIDE_TEXT)
 
     async def close(self) -> None:
         for worker in self._workers.values():

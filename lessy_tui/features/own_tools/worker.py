@@ -18,6 +18,7 @@ from pydantic_core import to_json
 
 from lessy_tui.core.define import Signature
 from lessy_tui.core.tool import ToolError
+from lessy_tui.effects import declared
 
 
 @cache
@@ -36,7 +37,9 @@ def _answer(path: Path, name: str, arguments: dict[str, Any] | None, runner: asy
         line = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_firstlineno", None)
         signature = Signature(function)
         if arguments is None:
-            return {"result": [signature.spec.description, signature.spec.parameters]}
+            effects = declared(function)
+            spec = [signature.spec.description, signature.spec.parameters]
+            return {"result": {"spec": spec, "effects": None if effects is None else effects.value}}
         result = function(**signature.convert(arguments))
         if inspect.iscoroutine(result):
             result = runner.run(result)

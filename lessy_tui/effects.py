@@ -1,0 +1,32 @@
+"""Decorators with which the user's own tools say what they do, so that Lessy asks before it runs them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from lessy_tui.core.tool import Effect
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def reads(function: F) -> F:
+    """It reads private files or accounts."""
+    return _declare(function, Effect.READS)
+
+
+def writes(function: F) -> F:
+    """It changes something: a file, a database, a device."""
+    return _declare(function, Effect.WRITES)
+
+
+def sends(function: F) -> F:
+    """Its arguments leave the machine."""
+    return _declare(function, Effect.SENDS)
+
+
+def declared(function: Callable[..., Any]) -> Effect | None:
+    return getattr(function, "lessy_effects", None)
+
+
+def _declare(function: F, effect: Effect) -> F:
+    vars(function)["lessy_effects"] = effect | (declared(function) or Effect.NONE)
+    return function
