@@ -10,31 +10,21 @@ from pathspec import GitIgnoreSpec
 from lessy_tui.core.tool import ToolError
 from lessy_tui.documents.file_text import as_text, file_bytes
 from lessy_tui.errors import LessyError
-from lessy_tui.paths import config_dir, data_dir
+from lessy_tui.features.code.secrecy import is_secret_name, without_keys
+from lessy_tui.paths import cache_dir, config_dir, data_dir
 from lessy_tui.text import one_line
 
-MAX_FILE_BYTES = 5_000_000
-_SECRET_NAME = re.compile(
-    r"\.env(?:rc|[._-](?!(?:example|sample|template|dist)$).*)?|.*\.env"
-    r"|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|ovpn|tfvars|secrets?)|.*\.tfstate(?:\..*)?"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519).*|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token)"
-    r"|\.(?:ssh|aws|azure|gnupg|kube|docker|password-store|mozilla)|\..*_history"
-    r"|(?:.*[._-])?(?:secrets?|credentials?|service[_-]?account)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|txt|cfg|conf|csv)"
-    r"|\.?(?:secrets?|credentials?)|\.?(?:token|auth)\.json|kubeconfig",
-    re.IGNORECASE,
-)
-_NEVER_SOURCE = (".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv")
-_SECRET_TEXT = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
-    r"|\b(?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_)(?=[\w-]{0,60}\d)[\w-]{16,}"
-)
+MAX_FILE_BYTES = 20_000_000
+MOST_ENTRIES = 200_000
+VERSION_CONTROL = (".git", ".hg", ".svn", ".jj")
+NEVER_SOURCE = (*VERSION_CONTROL, "node_modules", "__pycache__", ".venv")
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 class ProjectFolder:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._private = {data_dir().resolve(), (config_dir() / "config.yaml").resolve()}
+        self._private = {path.resolve() for path in (data_dir(), cache_dir(), config_dir() / "config.yaml")}
         self._top = next(
             (folder for folder in (self.root, *self.root.parents) if (folder / ".git").exists()), self.root
         )
@@ -43,7 +33,7 @@ class ProjectFolder:
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def find(self, name: str) -> Path:
+    def find(self, name: str, may_be_new: bool = False) -> Path:
         """Where `name` really is. Both it and whatever it links to must be allowed."""
         shown = one_line(name)
         try:
@@ -55,17 +45,23 @@ class ProjectFolder:
             raise ToolError(f"{shown} is outside the folder {self.root}.", "That path is outside the project.")
         if self._is_withheld(path) or (written.is_relative_to(self.root) and self._is_withheld(written)):
             raise ToolError(f"{shown} is ignored by Git or may hold secrets.", "That file is not available.")
-        if not os.path.exists(path):
+        if not (os.path.exists(path) or (may_be_new and not os.path.lexists(path))):
             raise ToolError(f"{shown} does not exist in {self.root}.", "There is no such file.")
         return path
 
-    def text(self, path: Path) -> str:
-        """With keys of well-known forms blanked, and lines where they were."""
+    def data(self, path: Path) -> bytes:
         try:
-            text = as_text(file_bytes(path, MAX_FILE_BYTES), path.name)
+            return file_bytes(path, MAX_FILE_BYTES)
         except LessyError as error:
             raise ToolError(f"{self.name(path)} cannot be read. {error}", str(error)) from error
-        return without_keys(text)
+
+    def text(self, path: Path, data: bytes | None = None) -> str:
+        """With keys of well-known forms blanked, and lines where they were."""
+        data = self.data(path) if data is None else data
+        try:
+            return without_keys(as_text(data, path.name))
+        except LessyError as error:
+            raise ToolError(f"{self.name(path)} cannot be read. {error}", str(error)) from error
 
     def files(self, start: Path) -> Iterator[Path]:
         """Those of upper folders first. Links to folders are not followed."""
@@ -86,6 +82,24 @@ class ProjectFolder:
                 elif self._leads_to_file(path) if entry.is_symlink() else entry.is_file():
                     yield path
 
+    def everything(self) -> Iterator[tuple[Path, os.DirEntry[str], bool]]:
+        """Each entry, and whether Git ignores it. Folders of secrets, dependencies and caches are not entered."""
+        folders, seen = [(self.root, False)], 0
+        for folder, all_ignored in folders:
+            try:
+                entries = list(os.scandir(folder))
+            except OSError:
+                continue
+            seen += len(entries)
+            if seen > MOST_ENTRIES:
+                raise ToolError(f"{self.root} holds over {MOST_ENTRIES:,} files. Start Lessy in a smaller folder.")
+            for entry in entries:
+                path, is_folder = folder / entry.name, entry.is_dir(follow_symlinks=False)
+                ignored = all_ignored or self.is_ignored(path, is_folder)
+                yield path, entry, ignored
+                if is_folder and not (_is_never_source(path, True) or self.is_secret(path)):
+                    folders.append((path, ignored))
+
     def _leads_to_file(self, link: Path) -> bool:
         try:
             return self.find(self.name(link)).is_file()
@@ -104,8 +118,12 @@ class ProjectFolder:
             return False
 
     def _hides(self, path: Path, is_folder: bool) -> bool:
-        if path.name in _NEVER_SOURCE or _SECRET_NAME.fullmatch(path.name) or path in self._private:
-            return True
+        return _is_never_source(path, is_folder) or self.is_secret(path) or self.is_ignored(path, is_folder)
+
+    def is_secret(self, path: Path) -> bool:
+        return is_secret_name(path.name) or path in self._private
+
+    def is_ignored(self, path: Path, is_folder: bool) -> bool:
         for folder, rules in self._rules_in(path.parent):
             verdict = rules.check_file(path.as_posix()[len(folder.as_posix()) :].lstrip("/") + "/" * is_folder).include
             if verdict is not None:
@@ -123,8 +141,10 @@ class ProjectFolder:
         return self._rules[folder]
 
 
-def without_keys(text: str) -> str:
-    return _SECRET_TEXT.sub(lambda key: "[key removed]" + "\n" * key[0].count("\n"), text)
+def _is_never_source(path: Path, is_folder: bool) -> bool:
+    """Virtual environments and caches of any name mark themselves with a file."""
+    marks = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+    return path.name.lower() in NEVER_SOURCE or (is_folder and any(os.path.exists(path / mark) for mark in marks))
 
 
 def _read_rules(file: Path) -> GitIgnoreSpec | None:

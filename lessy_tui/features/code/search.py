@@ -11,13 +11,15 @@ from pathspec import GitIgnoreSpec
 from lessy_tui.core.tool import ToolError
 from lessy_tui.documents.file_text import PACKED, as_text, file_bytes
 from lessy_tui.errors import LessyError
-from lessy_tui.features.code.folder import MAX_FILE_BYTES, ProjectFolder, without_keys
-from lessy_tui.text import one_line
+from lessy_tui.features.code.folder import MAX_FILE_BYTES, ProjectFolder
+from lessy_tui.features.code.secrecy import without_keys
+from lessy_tui.text import counted, one_line
 
 MAX_SECONDS = 10
 MAX_LISTED = 200
 MAX_MATCHES = 100
 _MATCHES_PER_FILE = 20
+_MOST_SKIPPED = 10
 _LINE = 200
 
 
@@ -67,8 +69,13 @@ def matches(folder: ProjectFolder, pattern: str, path: str, glob: str) -> str:
         wanted, how = re2.compile(re2.escape(pattern.encode()), options), " as plain text"
     walk = _Walk(folder, path, glob)
     lines: list[str] = []
+    skipped: list[str] = []
     for file in walk:
-        text = _searchable(file)
+        try:
+            text = _searchable(file)
+        except LessyError as error:
+            skipped.append(f"{folder.name(file)}: {error}")
+            continue
         if not wanted.search(text.encode()):
             continue
         found = [
@@ -77,17 +84,25 @@ def matches(folder: ProjectFolder, pattern: str, path: str, glob: str) -> str:
             if (match := wanted.search(line))
         ]
         room = MAX_MATCHES if file == walk.start else _MATCHES_PER_FILE
-        lines += found[:room] + [f"{folder.name(file)}: {len(found) - room} more"] * (len(found) > room)
+        lines += found[:room]
+        if len(found) > room:
+            lines.append(f"{folder.name(file)}: {len(found) - room} more")
         if len(lines) >= MAX_MATCHES:
             walk.note = ", the first only"
             break
-    return "\n".join([f"{'Lines' if lines else 'No lines'} match `{one_line(pattern)}`{how}{walk.note}", *lines])
+    if skipped:
+        walk.note += f", but {counted(len(skipped), 'file')} could not be searched"
+    heading = f"{'Lines' if lines else 'No lines'} match `{one_line(pattern)}`{how}{walk.note}"
+    return "\n".join([heading, *lines, *(f"Not searched: {each}" for each in skipped[:_MOST_SKIPPED])])
 
 
 def _searchable(file: Path) -> str:
+    """A binary file has no lines. Any other file that cannot be searched raises LessyError."""
+    data = file_bytes(file, MAX_FILE_BYTES)
+    if data.startswith(PACKED):
+        raise LessyError("It is a document or an archive.")
     try:
-        data = file_bytes(file, MAX_FILE_BYTES)
-        return "" if data.startswith(PACKED) else as_text(data, file.name)
+        return as_text(data, file.name)
     except LessyError:
         return ""
 
