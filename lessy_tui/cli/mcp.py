@@ -1,6 +1,7 @@
 """`lessy mcp`."""
 
 import base64
+import sys
 
 import click
 
@@ -44,7 +45,7 @@ def command(words: tuple[str, ...]) -> None:
         click.echo(printable(result.document or result.message))
     elif not result.attachment.image:
         click.echo(result.attachment.text)
-    elif click.get_text_stream("stdout").isatty():
+    elif sys.stdout.isatty():
         raise click.UsageError("That is an image. Send it to a file with `> FILE`.")
     else:
         click.echo(base64.b64decode(result.attachment.image), nl=False)

@@ -103,7 +103,7 @@ def _own_keywords(node: Schema) -> Schema:
     if required := [name for name in _listed(node.get("required")) if isinstance(name, str)]:
         result["required"] = required
     notes = ", ".join(words.format(node[key]) for key, words in _IN_WORDS.items() if node.get(key))
-    description = node.get("description") if isinstance(node.get("description"), str) else ""
+    description = node["description"] if isinstance(node.get("description"), str) else ""
     if text := one_line(f"{description} ({notes})" if notes else description, 1000):
         result["description"] = text
     return result
