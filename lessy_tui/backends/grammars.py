@@ -3,14 +3,19 @@
 from typing import Any
 
 
-def for_grammar(schema: Any) -> Any:
-    """Without the lengths of strings: xgrammar, in vLLM and Ollama's MLX runner, allows no escape in such a string."""
+def for_grammar(schema: Any, *, may_be_xgrammar: bool) -> Any:
+    """xgrammar, in vLLM and Ollama's MLX runner, allows no escape in a string that has a length.
+
+    Elsewhere `maxLength` stays, since it stops a model that runs on. `minLength` only makes one pad.
+    """
+    return _without(schema, ("minLength", "maxLength") if may_be_xgrammar else ("minLength",))
+
+
+def _without(schema: Any, keywords: tuple[str, ...]) -> Any:
     if isinstance(schema, list):
-        return [for_grammar(item) for item in schema]
+        return [_without(item, keywords) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    return {
-        key: value if key in ("enum", "const") and not isinstance(value, dict) else for_grammar(value)
-        for key, value in schema.items()
-        if not (key in ("minLength", "maxLength") and isinstance(value, int))
-    }
+    # A property that is named like a keyword has a schema for its value, not a number.
+    kept = {key: value for key, value in schema.items() if not (key in keywords and isinstance(value, int))}
+    return {key: _without(value, keywords) for key, value in kept.items()}

@@ -62,6 +62,7 @@ class _Rendering(Struct):
 class _Card(Struct):
     capabilities: list[str] | None = None
     parameters: str = ""
+    details: dict[str, Any] | None = None
     model_info: dict[str, Any] | None = None
 
     @property
@@ -144,7 +145,8 @@ class Ollama(OllamaModels):
         if think is not None:
             body["think"] = think
         if request.schema is not None:
-            body["format"] = for_grammar(request.schema)
+            is_gguf = (self._cards.get(request.model, _Card()).details or {}).get("format") == "gguf"
+            body["format"] = for_grammar(request.schema, may_be_xgrammar=not is_gguf)
         if request.tools:
             body["tools"] = [tool_json(spec, gemma) for spec in request.tools]
         body["messages"] = [message_json(message, gemma) for message in request.messages]

@@ -26,7 +26,7 @@ def request_json(request: Request, flavour: str) -> dict[str, Any]:
     if request.think is not None and flavour:
         body["chat_template_kwargs"] = {"enable_thinking": bool(request.think)}
     if request.schema is not None:
-        schema = request.schema if flavour == "llama.cpp" else for_grammar(request.schema)
+        schema = for_grammar(request.schema, may_be_xgrammar=flavour != "llama.cpp")
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     if request.tools:
         body["tools"] = [{"type": "function", "function": msgspec.structs.asdict(spec)} for spec in request.tools]

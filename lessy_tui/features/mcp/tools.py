@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from lessy_tui.core.backend import ToolSpec
@@ -87,6 +88,7 @@ def resource_line(resource: "types.Resource | types.ResourceTemplate") -> str:
     return f"{one_line(address, 2000)}  {one_line(resource.description or resource.name)}"
 
 
+@cache
 def _plain(name: str) -> str:
     return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
