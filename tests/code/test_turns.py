@@ -1,4 +1,9 @@
+import asyncio
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -173,3 +178,37 @@ async def test_diff_undo_and_the_users_own_command(ollama, calc):
         assert (chat.asked[-1].kind, calc.read_text()) == ("undo", BUGGY)
         result = await chat.lessy.command("!", "echo hi; exit 3")
     assert result.attachment.text == "$ echo hi; exit 3\nhi\n(It exited with status 3.)"
+
+
+async def test_stopping_during_a_trial_puts_the_file_back(ollama, small, calc):
+    ollama.script(WANTS_FIX, line("y = x", "while True: y = x"))
+    async with chatting(choice="session") as chat:
+        chat.lessy.select("Coder", REQUEST)
+        while calc.read_text() == BUGGY:
+            await asyncio.sleep(0.01)
+        chat.lessy.stop()
+        await chat.settled()
+    assert calc.read_text() == BUGGY
+
+
+async def test_a_repository_that_a_command_made_is_pointed_out(ollama):
+    ollama.script(Reply(calls=[("run_command", {"command": "mkdir .git"})]), "Done.")
+    assert (await coder("Go on"))[1].notes[0].startswith("A command made .git.")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "note"),
+    [([], "add --allow folder"), (["edit"], "The change is untested"), (["edit", "shell"], PASS)],
+)
+def test_run_changes_nothing_without_allow(ollama, calc, allowed, note):
+    ollama.script(edit(), "Fixed.")
+    options = [word for kind in allowed for word in ("--allow", kind)]
+    done = subprocess.run(
+        [sys.executable, "-m", "lessy_tui", "run", "-m", "Coder", *options, REQUEST],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert note in done.stderr
+    assert (calc.read_text() != BUGGY) == bool(allowed)

@@ -65,7 +65,7 @@ def unified_diff(name: str, old: str | None, new: str | None, context: int = 3) 
     """None stands for a file that does not exist."""
     labels = ["/dev/null" if text is None else f"{side}/{name}" for side, text in (("a", old), ("b", new))]
     old_lines, new_lines = (re.findall(r".*\n|.+", text or "") for text in (old, new))
-    lines = list(difflib.unified_diff(old_lines, new_lines, *labels, n=context))
+    lines = list(difflib.unified_diff(old_lines, new_lines, labels[0], labels[1], n=context))
     ended = (line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
     return spelled_out("".join(ended) or f"--- {labels[0]}\n+++ {labels[1]}\n")
 

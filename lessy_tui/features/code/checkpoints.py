@@ -107,14 +107,13 @@ class Checkpoints:
         with self._recording(turn) as record:
             record.running = self._snapshot()
 
-    def after_command(self, turn: str) -> list[str]:
-        """The files that the command changed."""
+    def after_command(self, turn: str) -> None:
         with self._recording(turn) as record:
-            return self._settle(record, mixed=False)
+            self._settle(record, mixed=False)
 
-    def _settle(self, record: Record, mixed: bool) -> list[str]:
+    def _settle(self, record: Record, mixed: bool) -> None:
         if (before := record.running) is None:
-            return []
+            return
         after = self._snapshot()
         changed = sorted(key for key in {*before.files, *after.files} if before.files.get(key) != after.files.get(key))
         for key in changed:
@@ -124,7 +123,6 @@ class Checkpoints:
             record.files[key].mixed |= mixed
         record.folders += sorted(set(after.folders) - set(before.folders))
         record.running = None
-        return [file_name(key) for key in changed if key in record.files]
 
     @contextmanager
     def _recording(self, turn: str) -> Iterator[Record]:
@@ -210,6 +208,9 @@ class Checkpoints:
         """By file name."""
         files = self._load(turn).files if self._file(turn).exists() else {}
         return {file_name(key): entry for key, entry in sorted(files.items()) if entry.before != entry.after}
+
+    def new_folders(self, turn: str) -> list[str]:
+        return [file_name(key) for key in self._load(turn).folders] if self._file(turn).exists() else []
 
     def latest(self) -> tuple[str, Record] | None:
         """The last turn that changed something. Call it with the lock held."""

@@ -105,8 +105,8 @@ def _nearest(text: str, old: str) -> str:
     likely = sorted(range(len(lines)), key=lambda start: -sum(shared[start : start + len(wanted)]))[:30]
 
     def likeness(start: int) -> float:
-        pair = ("\n".join(map(str.strip, each))[:1000] for each in (lines[start : start + len(wanted)], wanted))
-        return difflib.SequenceMatcher(None, *pair).ratio()
+        there = "\n".join(map(str.strip, lines[start : start + len(wanted)]))
+        return difflib.SequenceMatcher(None, there[:1000], "\n".join(map(str.strip, wanted))[:1000]).ratio()
 
     best = max(likely, key=likeness)
     shown = range(max(0, best - 1), min(len(lines), best + len(wanted) + 1))

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 _LONGEST_LINE = 400
 # How compilers and test runners mark a failure, and a place in a file.
-_FAILURE = re.compile(r"^E {2,}|^(?:FAIL|ERROR|not ok|Traceback|panic)|(?:Error|Exception|\berror)\b[:\[]|panicked at")
+_FAILURE = re.compile(
+    r"^[E>] {2,}|^(?:FAIL|ERROR|not ok|Traceback|panic)|(?:Error|Exception|\berror)\b[:\[]|panicked at"
+)
 _PLACE = re.compile(r'File ".*", line \d|\.\w+:\d+')
 
 

@@ -118,7 +118,8 @@ async def execute(
 
 def _family(pid: int) -> list[psutil.Process]:
     try:
-        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
     except psutil.Error:
         return []
 

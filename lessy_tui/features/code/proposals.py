@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any
 
 from lessy_tui.core.ask import Ask
 from lessy_tui.core.backend import Message
@@ -74,11 +75,10 @@ class Proposer:
 
         A small model copies a bug that it can see, so where a docstring says what to do, the old body is not shown.
         """
-        suspect = next((each for each in self.suspects if each.functions), None)
-        found = _function_in(suspect) if suspect else None
-        if suspect is None or found is None:
+        short = [(each, found) for each in self.suspects[:2] if each.functions and (found := _function_in(each))]
+        if not short:
             return None
-        function, first, last = found
+        suspect, (function, first, last) = short[self._rewrites % len(short)]
         lines = suspect.code.split("\n")
         indent, is_described = indent_of(lines[first]), len(_statements(function)) < len(function.body)
         hidden = "\n".join([*lines[:first], f"{indent}...", *lines[last + 1 :]])
@@ -98,8 +98,8 @@ class Proposer:
         ]
         return TASK.format(code="\n\n".join(blocks), request=self.request[:1000], failure=self.failure)
 
-    def _ask(self, prompt: str, temperature: float, max_tokens: int, schema: dict[str, object] | None = None) -> Ask:
-        options: dict[str, object] = {"temperature": temperature}
+    def _ask(self, prompt: str, temperature: float, max_tokens: int, schema: dict[str, Any] | None = None) -> Ask:
+        options: dict[str, Any] = {"temperature": temperature}
         if temperature:
             options["seed"] = self.loop.run.seed + len(self.loop.run.recorder.log.events)
         if schema is None:

@@ -15,6 +15,7 @@ from lessy_tui.features.code.syntax import Symbol, symbols
 SMALL_FILE = 80  # Lines. Such a file is shown whole.
 _AROUND = 25  # Lines, where no function holds the place.
 _CALL_DEPTH = 3
+_Scores = dict[tuple[str, Symbol], float]  # By file and function.
 _PLACE = re.compile(r'File "([^"\n]+)", line (\d+)|([\w./-]+\.\w+):(\d+)')
 
 
@@ -78,8 +79,8 @@ def _ranked(
     def code(name: str, symbol: Symbol) -> str:
         return "\n".join(files[name].text.split("\n")[symbol.first + 1 : symbol.last + 1])
 
-    def called(text: str, weight: float, caller: str) -> dict[tuple[str, Symbol], float]:
-        found = {}
+    def called(text: str, weight: float, caller: str) -> _Scores:
+        found: _Scores = {}
         for word in dict.fromkeys(re.findall(r"(\w+)[(`]", text)):
             targets = [each for each in by_name.get(word, []) if each[0] == caller] or by_name.get(word, [])
             found |= dict.fromkeys(targets, weight / max(1, len(targets)))
@@ -95,7 +96,7 @@ def _ranked(
     front = dict(scores)
     for _ in range(_CALL_DEPTH):
         callers = sorted(front.items(), key=lambda each: each[1])[-20:]  # The likeliest last, to have the last word.
-        reached = {}
+        reached: _Scores = {}
         for (name, symbol), score in callers:
             reached |= called(code(name, symbol), score / 2, name)
         front = {key: score for key, score in reached.items() if key not in scores}

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from lessy_tui.features.code.folder import ProjectFolder
 from lessy_tui.features.code.knowledge import is_test
 from lessy_tui.features.code.toolchains import environment
 
@@ -22,7 +23,7 @@ def project_command(root: Path) -> str:
     """From the files that mark a project's kind. Empty if they do not say."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         if "no test specified" not in json.loads((root / "package.json").read_bytes())["scripts"]["test"]:
-            return "npm test --silent"
+            return "CI=1 npm test --silent"  # Without CI, some runners wait and watch.
     if (root / "Cargo.toml").is_file():
         return "cargo test --offline --quiet"
     if (root / "go.mod").is_file():
@@ -36,16 +37,16 @@ def project_command(root: Path) -> str:
 
 
 def _python_command(root: Path) -> str:
-    patterns = ("test_*.py", "*_test.py", "tests/**/test*.py", "test/**/test*.py", "tests/**/*_test.py")
-    files = (path for pattern in patterns for path in root.glob(pattern) if path.is_file())
+    folder = ProjectFolder(root)
+    files = (path for path in islice(folder.files(root), 5000) if path.suffix == ".py" and is_test(folder.name(path)))
     texts = [text for path in islice(files, 50) if b"def test" in (text := path.read_bytes())]
     if not texts:
         return ""
     if _program("pytest", root):
         return "python -m pytest -q" if _has_own_pytest(root) else "pytest -q"
     if any(b"TestCase" in text for text in texts):
-        folder = next((f" -s {name}" for name in ("tests", "test") if (root / name).is_dir()), "")
-        return f"{'python' if _program('python', root) else 'python3'} -m unittest discover{folder}"
+        start = next((f" -s {name}" for name in ("tests", "test") if (root / name).is_dir()), "")
+        return f"{'python' if _program('python', root) else 'python3'} -m unittest discover{start}"
     return ""
 
 

@@ -41,7 +41,7 @@ def environment(root: Path, scratch: str) -> dict[str, str]:
     if venv := virtual_environment(root):
         path.insert(0, str(venv / ("Scripts" if os.name == "nt" else "bin")))
         variables["VIRTUAL_ENV"] = str(venv)
-    variables |= {"PATH": os.pathsep.join(path), "TMPDIR": scratch, "CI": "1"}
+    variables |= {"PATH": os.pathsep.join(path), "TMPDIR": scratch}
     variables |= {"XDG_CACHE_HOME": f"{scratch}/cache", "npm_config_cache": f"{scratch}/cache/npm"}
     # Python trusts a .pyc of the same size and second, so a quick edit could be tested as the old code.
     return variables | PLAIN_OUTPUT | {"PYTHONDONTWRITEBYTECODE": "1"}

@@ -135,9 +135,10 @@ def _diff(store: Checkpoints, name: str, old: Version | None, new: Version | Non
         return spelled_out(f"{name} changed, and no copy was kept\n")
     contents = [store.contents(version) if version else None for version in (old, new)]
     try:
-        diff = unified_diff(name, *(None if data is None else decode(data) for data in contents))
+        old_text, new_text = (None if data is None else decode(data) for data in contents)
     except LessyError:
         return spelled_out(f"Binary file {name} changed\n")
+    diff = unified_diff(name, old_text, new_text)
     if old and new and old.mode != new.mode:
         return f"old mode {old.mode:o}\nnew mode {new.mode:o}\n{diff}"
     return diff

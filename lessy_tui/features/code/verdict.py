@@ -8,6 +8,7 @@ from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run
 from lessy_tui.core.tool import ToolContext, ToolOutput
 from lessy_tui.features.code.checkpoints import Checkpoints, Version, turn_name
+from lessy_tui.features.code.folder import VERSION_CONTROL
 from lessy_tui.features.code.knowledge import is_test
 from lessy_tui.features.code.process import Finished
 from lessy_tui.features.code.running import command_approval, outcome, run_command, run_in_project
@@ -62,6 +63,8 @@ class Verdict:
             notes.append(f"Changed {names(changed)}. To take that back: /undo, or lessy undo.")
         if tests := [name for name, entry in changed.items() if entry.before and is_test(name)]:
             notes.append(f"A test was changed: {names(tests)}. Check that it still tests what you meant.")
+        if made := [name for name in self.store.new_folders(self.turn) if Path(name).name in VERSION_CONTROL]:
+            notes.append(f"A command made {names(made)}. Check its settings and hooks, which run outside the sandbox.")
         command = f"`{one_line(self.command)}`"
         if self.passed is not None and self.is_current:
             notes.append(f"The tests pass: {command}." if self.passed else f"The tests fail: {command} {self.ending}.")
