@@ -84,7 +84,10 @@ class Session:
     @property
     def variation(self) -> Variation | None:
         """The model or the manual that this branch is trying."""
-        return self._adjustments.variations.get(self.log.id)
+        return self.variation_in(self.log.id)
+
+    def variation_in(self, session_id: str) -> Variation | None:
+        return self._adjustments.variations.get(session_id)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -196,7 +199,7 @@ class Session:
 
     async def _run_next(self, work: Callable[[], Awaitable[None]]) -> None:
         """Returns once the queue has gone on from `work`, however that ended."""
-        self._require_idle()
+        self.require_idle()
         started: list[asyncio.Future[None]] = []
 
         def start() -> asyncio.Future[None]:
@@ -210,7 +213,7 @@ class Session:
 
     def compact(self) -> None:
         """Summarize all but the last turn now. A notice says what that gained."""
-        self._require_idle()
+        self.require_idle()
         self._queue.add(lambda: compact_now(self._runs, self._adjusted(self._selected)))
 
     def typing(self) -> None:
@@ -221,7 +224,7 @@ class Session:
         self._queue.stop()
 
     def continue_reply(self) -> None:
-        self._require_idle()
+        self.require_idle()
         history = self._runs.recorder.history
         turn = history.turns[-1] if history.turns else None
         step = pipeline.unfinished(history)
@@ -234,11 +237,14 @@ class Session:
         entry = self._entry_of(turn.user.module)
         self._queue.add(lambda: self._turn(entry, ev.User(text, turn.user.module, "continue", turn.user.memory)))
 
+    def last_message(self) -> ev.User:
+        if not (turns := self._runs.recorder.history.turns):
+            raise LessyError("There is no message to answer again yet.")
+        return turns[-1].user
+
     def regenerate(self, variation: Variation | None = None) -> None:
         """Send the last message again, in a fork. A `variation` holds for that fork and its own forks."""
-        if not (turns := self._runs.recorder.history.turns):
-            raise LessyError("There is no reply to regenerate yet.")
-        user = replace(turns[-1].user)
+        user = replace(self.last_message())
         if variation:
             entry = self.catalog.find(variation.module)
             if entry.is_pipeline:
@@ -269,7 +275,7 @@ class Session:
         self._queue.add(lambda: self._turn(entry, user, written), draft)
 
     def _open_fork(self, before: int, variation: Variation | None = None) -> None:
-        self._require_idle()
+        self.require_idle()
         fork = self.log.fork(before)
         if variation := variation or self.variation:
             self._adjustments.variations[fork.id] = variation
@@ -281,7 +287,7 @@ class Session:
         self._open_fork(next(later, len(self.events)))
 
     def open(self, log: SessionLog) -> None:
-        self._require_idle()
+        self.require_idle()
         self._runs.recorder.close()
         self._runs.recorder = Recorder(log, self._signal)
         self._restore()
@@ -305,6 +311,11 @@ class Session:
         if self.variation:
             self._adjustments.variations[self.log.id] = dataclasses.replace(self.variation, model=None)
         self._queue.add(lambda: self._enter(self._active, send_query=False))
+
+    def end_manual_trial(self) -> None:
+        """Go by the module's file again."""
+        if self.variation:
+            self._adjustments.variations[self.log.id] = dataclasses.replace(self.variation, manual=None)
 
     def set_think(self, on: bool | None) -> None:
         self._override("think", on, None)
@@ -335,7 +346,7 @@ class Session:
     def _adjusted(self, entry: Entry) -> Entry:
         return self._adjustments.applied(entry, self.log.id)
 
-    def _require_idle(self) -> None:
+    def require_idle(self) -> None:
         if self._queue.is_busy:
             raise LessyError("Lessy is still replying. Wait, or stop the reply first.")
 

@@ -1,12 +1,21 @@
-"""`lessy` with no command: sets everything up, opens the app, and says how to come back."""
+"""`lessy` with no command: joins an app that is still at work or opens a new one, and says how to come back."""
 
 import gc
+import os
+import signal
+import socket
 import sys
+from contextlib import suppress
 
 import click
 
 from lessy_tui.errors import LessyError
 from lessy_tui.text import printable
+from lessy_tui.ui.detach import registry
+from lessy_tui.ui.detach.link import Link
+from lessy_tui.ui.detach.wire import Leave
+
+SECONDS_FOR_LAST_WORDS = 2
 
 
 def open_app(module: str | None, resume: bool, session: str | None, yes: bool) -> None:
@@ -14,6 +23,54 @@ def open_app(module: str | None, resume: bool, session: str | None, yes: bool) -
         raise LessyError("The app needs a terminal. In a pipe or a script, use `lessy run`; over SSH, use `ssh -t`.")
     # Imports make many objects and no garbage, so the collector would only slow the start.
     gc.disable()
+    if sys.platform == "win32":
+        raise SystemExit(_run(module, _find(session)[0] if resume or session else None, yes))
+    from lessy_tui.ui.detach.front import Front
+
+    while True:
+        session, pid = _find(session) if resume or session else (None, None)
+        front = Front()
+        joined = session and pid and front.join(pid, session, module)
+        if not joined and (connection := front.fork()):
+            raise SystemExit(_run_behind(connection, module, session, yes))
+        leave = front.attend()
+        if leave.reopen is None:
+            _say_goodbye(leave.words)
+            raise SystemExit(leave.status)
+        module, session = None, leave.reopen
+
+
+def _find(session: str | None) -> tuple[str, int | None]:
+    """The whole id of the session to continue, and the process that has it open."""
+    from lessy_tui.sessions.store import Store
+
+    with Store() as store:
+        if not (session := session or store.last("terminal")):
+            raise LessyError(
+                "There is no session yet that was used in a terminal. Start one with `lessy`, "
+                "or open any that `lessy sessions list` shows with `lessy --session ID`."
+            )
+        return store.summary(session).id, store.writer_pid(session)
+
+
+def _say_goodbye(words: str) -> None:
+    if words:
+        signal.alarm(SECONDS_FOR_LAST_WORDS)  # A terminal that has stalled would never take them.
+        with suppress(OSError):
+            os.write(1, f"{printable(words)}\n".encode())
+
+
+def _run_behind(connection: socket.socket, module: str | None, session: str | None, yes: bool) -> int:
+    listener = registry.listen()
+    try:
+        return _run(module, session, yes, Link(connection), listener)
+    finally:
+        registry.unregister()
+
+
+def _run(
+    module: str | None, session: str | None, yes: bool, link: Link | None = None, listener: socket.socket | None = None
+) -> int:
     from lessy_tui.api.setup import load_modules
     from lessy_tui.cli.first_run import ready_server
     from lessy_tui.core.events import User
@@ -25,17 +82,17 @@ def open_app(module: str | None, resume: bool, session: str | None, yes: bool) -
     gc.enable()
     config = load_config()
     with Store() as store:
-        # A misspelt id or module is refused before anything is downloaded, created or taken over.
-        earlier = store.read(session) if resume or session else None
-        catalog, entry = load_modules(config, module, earlier.events if earlier else ())
+        # A misspelt module is refused before anything is downloaded, created or taken over.
+        catalog, entry = load_modules(config, module, store.read(session).events if session else ())
         with ready_server(config, yes=yes) as config:
-            log = store.resume(earlier.id) if earlier else store.create()
-            app = LessyApp(config, store, log, catalog, entry)
+            app = LessyApp(config, store, store.resume(session) if session else store.create(), catalog, entry)
+            app.link, app.listener = link, listener
             app.run()
-    lines = app.last_words
-    if app.main.prompt.text or any(isinstance(event, User) for event in app.session.events):
+    lines, status = app.last_words, app.return_code or 0
+    if not app.reopen and (app.main.prompt.text or any(isinstance(event, User) for event in app.session.events)):
         lines.append(f"Continue with `lessy -c`, or later with `lessy --session {app.session.log.id}`.")
     for line in lines:
         click.echo(printable(line))
-    if app.return_code:
-        raise SystemExit(app.return_code)
+    if app.link:
+        app.link.leave(Leave(status, reopen=app.reopen))
+    return status

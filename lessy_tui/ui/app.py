@@ -1,6 +1,7 @@
 """The app: it runs the session, hands its signals to the panes, and turns keys into commands."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -17,7 +18,10 @@ from lessy_tui.sessions.store import Store
 from lessy_tui.settings.config import Config
 from lessy_tui.ui.actions.navigation import open_row
 from lessy_tui.ui.base_app import BaseApp
+from lessy_tui.ui.bell import Bell
 from lessy_tui.ui.commands import all_commands
+from lessy_tui.ui.detach import registry
+from lessy_tui.ui.detach.wire import Join
 from lessy_tui.ui.keys import Keymap, is_character, typed_character
 from lessy_tui.ui.lines import RowList
 from lessy_tui.ui.transcript import Transcript
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
     from lessy_tui.backends.server import Server
 
 RELOAD_SECONDS = 1
+OVER_DIALOGS = ("quit", "detach")  # Their keys work on every screen.
 
 
 class LessyApp(BaseApp, inherit_bindings=False):
@@ -35,6 +40,7 @@ class LessyApp(BaseApp, inherit_bindings=False):
         self.keymap = Keymap.build(all_commands(self.session), config.keys)
         self.last_words: list[str] = []  # For the terminal, once the app has closed.
         self._first_entry = entry
+        self._bell = Bell(self.bell)
         self._serving: Worker[None] | None = None
         self._placement_checked: set[str] = set()
 
@@ -47,6 +53,8 @@ class LessyApp(BaseApp, inherit_bindings=False):
         self._report([*self.keymap.problems, *self.live_theme.problems, *self.session.catalog.problems])
         self._serving = self.run_worker(self.session.serve(keep_loaded=True))
         self.set_interval(RELOAD_SECONDS, partial(self._guarded, self._reload_saved_files))
+        for other in registry.detached_sessions():
+            self.notify(f"Session {other} is at work with no terminal. Join it from {self.keymap.label('sessions')}.")
         if self._first_entry:
             await self.perform(partial(self.enter_module, self._first_entry.name))
 
@@ -61,21 +69,30 @@ class LessyApp(BaseApp, inherit_bindings=False):
         await self.voice.close()
         await self.session.close()
 
+    def joined(self, join: Join) -> None:
+        if join.folder != os.getcwd():
+            self.notify(f"Joined work in {os.getcwd()}, which stays this session's folder until you quit.")
+        if join.module:
+            self.run_worker(self._guarded(partial(self.enter_module, join.module)))
+
     async def on_event(self, event: events.Event) -> None:
         """Input for the main screen is handled here and now. Textual's queues would reorder a burst of keys."""
         if not isinstance(event, events.Key | events.Paste) or getattr(event, "is_forwarded", False):
             await super().on_event(event)
-        elif isinstance(event, events.Key) and event.key in self.keymap.keys["quit"] and not is_character(event.key):
-            self.exit()
+            return
+        self._bell.note_key()
+        command = self.keymap.command_for(event.key, True, False) if isinstance(event, events.Key) else None
+        if command and command.id in OVER_DIALOGS:
+            await self.perform(partial(command.call, self))
+            return
+        await self._ready_for_input()
+        if self.screen is not self.main:
+            await super().on_event(event)
+        elif isinstance(event, events.Paste):
+            self.main.go_to(self.main.prompt)
+            self.main.prompt.paste(event.text)
         else:
-            await self._ready_for_input()
-            if self.screen is not self.main:
-                await super().on_event(event)
-            elif isinstance(event, events.Paste):
-                self.main.go_to(self.main.prompt)
-                self.main.prompt.paste(event.text)
-            else:
-                await self._press(event)
+            await self._press(event)
 
     async def _press(self, event: events.Key) -> None:
         main, self.app_focus = self.main, True
@@ -98,6 +115,7 @@ class LessyApp(BaseApp, inherit_bindings=False):
         self.main.apply(self.session.status)
         self.main.apply(self.session.gauge)
         self.main.go_to(self.main.prompt)
+        self.show_versions()
 
     def _on_signal(self, signal: Signal) -> None:
         if not self.is_running:
@@ -109,12 +127,20 @@ class LessyApp(BaseApp, inherit_bindings=False):
         if isinstance(signal, Status):
             self.main.attached = [file.name for file in self.session.attached]
         self.main.apply(signal)
-        self.voice.hear(signal)
+        self._bell.hear(signal)
+        if self.is_detached:
+            self.voice.silence()
+        else:
+            self.voice.hear(signal)
         match signal:
             case Error(draft=draft) if draft:
                 self.main.prompt.put_back(draft)
             case User():
                 self.draft.save()
+                if self.main.version:
+                    self.show_versions()
+            case Status(busy=False):
+                self.exit_if_done()
             case Answer() if self.session.status.model not in self._placement_checked:
                 self._placement_checked.add(self.session.status.model)
                 self.run_worker(self._warn_of_spill(self.session.status.model))

@@ -18,14 +18,16 @@ from lessy_tui.documents.written import Written
 from lessy_tui.errors import LessyError
 from lessy_tui.modules.catalog import Catalog
 from lessy_tui.sessions.store import Store
+from lessy_tui.sessions.versions import turn_of
 from lessy_tui.settings.config import Config
 from lessy_tui.text import printable
 from lessy_tui.ui import slash
+from lessy_tui.ui.detach import registry
+from lessy_tui.ui.detach.app import DetachableApp
 from lessy_tui.ui.dialog import Dialog
 from lessy_tui.ui.draft import Draft
 from lessy_tui.ui.keys import Keymap
 from lessy_tui.ui.main_screen import MainScreen
-from lessy_tui.ui.terminal import TerminalApp
 from lessy_tui.ui.themes import LiveTheme
 from lessy_tui.ui.voice import Voice
 
@@ -33,7 +35,7 @@ T = TypeVar("T")
 LONGEST_NOTICE = 1200
 
 
-class BaseApp(TerminalApp, inherit_bindings=False):
+class BaseApp(DetachableApp, inherit_bindings=False):
     TITLE = "Lessy"
     ENABLE_COMMAND_PALETTE = False
     CSS = """
@@ -58,6 +60,10 @@ class BaseApp(TerminalApp, inherit_bindings=False):
         self.interrupted_at = 0.0
         self._dialog_opening: Awaitable[None] | None = None
         self._keys_held = asyncio.Lock()
+
+    @property
+    def work_in_hand(self) -> str | None:
+        return self.session.log.id if self.session.status.busy else None
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(
@@ -145,6 +151,28 @@ class BaseApp(TerminalApp, inherit_bindings=False):
             if note := await asyncio.to_thread(not_attached, message, Path.cwd()):
                 self.notify(note)
             return await asyncio.to_thread(attachments_in, message.typed, Path.cwd())
+
+    def resume_session(self, session_id: str, keep_draft: bool = False) -> None:
+        if session_id == self.session.log.id:
+            return
+        self.session.require_idle()  # Before the session is taken from another Lessy.
+        pid = self.store.writer_pid(session_id)
+        if self.link and pid and registry.is_other_app(pid):  # It may be at work there, and is then joined.
+            self.reopen = session_id
+            self.exit()
+            return
+        log = self.store.resume(session_id)
+        self.open_session(log, (keep_draft and self.main.prompt.draft) or log.load_draft())
+
+    def show_versions(self) -> None:
+        """Say which of the last message's answers this is."""
+        session_id, events = self.session.log.id, self.session.events
+        versions = self.store.versions(session_id)
+        # A fork that is about to answer is one turn short.
+        is_last = versions and max(versions) >= turn_of(events, len(events))
+        sessions = versions[max(versions)] if is_last else []
+        self.main.version = f"answer {sessions.index(session_id) + 1} of {len(sessions)}" if sessions else ""
+        self.main.update_frame()
 
     def open_session(self, log: SessionLog, draft: str) -> None:
         """The draft of the session that is left stays with it, unless it comes along."""

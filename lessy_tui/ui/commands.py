@@ -6,7 +6,7 @@ from functools import partial
 
 from lessy_tui.api.adjustments import SETTINGS
 from lessy_tui.api.session import Session
-from lessy_tui.ui.actions import features, files, messages, navigation, sessions, settings
+from lessy_tui.ui.actions import features, files, leaving, messages, navigation, sessions, settings, versions
 from lessy_tui.ui.base_app import BaseApp
 from lessy_tui.ui.command import Command
 from lessy_tui.ui.themes import theme_files
@@ -37,7 +37,11 @@ COMMANDS = [
         Command("stop", "escape", "Stop the reply and speech, or leave a pane", navigation.stop),
         _Key("interrupt", "ctrl+c", "Stop, or clear the box; twice quits", navigation.interrupt),
         Command("continue", "ctrl+g", "Go on with a reply that was cut off", lambda a: a.session.continue_reply()),
-        Command("regenerate", "ctrl+r", "Answer the last message again", lambda app: app.session.regenerate()),
+        Command("regenerate", "ctrl+r", "Answer the last message again", versions.regenerate),
+        Command("answer", "alt+v v", "Show the next answer to the same message", versions.next_version),
+        Command(
+            "compare", "alt+r", "Try another model, module or manual, side by side", versions.compare, versions.choices
+        ),
     ),
     *_group(
         "Messages",
@@ -78,7 +82,8 @@ COMMANDS = [
         Command("panes", "alt+z", "Fold or unfold the side panes", lambda app: app.main.toggle_fold()),
         Command("palette", "ctrl+p", "Search all commands and modules", settings.palette),
         Command("help", "f1 question_mark", "List all commands and keys", settings.show_help),
-        Command("quit", "ctrl+q", "Quit; the session and the draft are kept", lambda app: app.exit()),
+        Command("detach", "ctrl+backslash", "Leave, and let the work go on", lambda app: app.detach()),
+        Command("quit", "ctrl+q", "Quit; the session and the draft are kept", leaving.quit_app),
     ),
     *_group(
         "Moving",

@@ -35,6 +35,8 @@ DIALOG_MODULES = (
     "model_picker",
     "approval",
     "document_screen",
+    "compare_screen",
+    "quit_dialog",
 )
 
 

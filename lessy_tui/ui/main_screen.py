@@ -70,6 +70,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._fold_choice: bool | None = None
         self.module_keys: dict[str, str] = {}
         self.finding = self.speaking = False
+        self.version = ""  # Which answer to the last message this is, if it has several.
         self.attached: list[str] = []  # The names of what goes with the next message.
         self.chat.continue_hint = f"{keymap.label('continue')} continues"
 
@@ -124,7 +125,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         status = self._status
         entry = next((entry for entry in self._catalog.entries if entry.name == status.selected), None)
         activity = status.activity or ("working" if status.busy else "")
-        _set_label(self.chat, "border_title", f"Chat · {status.model}{' · speaking' * self.speaking}", " ")
+        title = ["Chat", status.model, self.version, "speaking" if self.speaking else ""]
+        _set_label(self.chat, "border_title", " · ".join(filter(None, title)), " ")
         attached = f" · with {', '.join(self.attached)}" if self.attached else ""
         _set_label(self.prompt, "border_title", status.selected + attached)
         _set_label(self.prompt, "border_subtitle", f"{activity}…" if activity else "")
@@ -152,7 +154,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         elif self.focused in (self.trace, self.switcher):
             hints = {"open": "inspect" if self.focused is self.trace else "switch", "tab": "next pane", "stop": "back"}
         else:
-            hints = {"stop": "stop"} if self._status.busy else {}
+            hints = {}
+            if self._status.busy:
+                hints = {"stop": "stop", "detach": "detach"}
+            elif self.version:
+                hints = {"answer": "next answer", "compare": "compare"}
             hints |= {"palette": "commands", "module": "modules", "trace": "trace", "prompt": "last prompt"}
             hints |= {"newline": "new line", "sessions": "sessions", "quit": "quit"}
         in_chat = self.focused is self.chat

@@ -34,17 +34,20 @@ async def run_editor(app: BaseApp, path: Path) -> None:
     try:
         with app.suspend():
             # An exception that left this block would leave the app suspended.
-            (outcome,) = await asyncio.gather(_run([*command, str(path)]), return_exceptions=True)
+            (problem,) = await asyncio.gather(_run(app, [*command, str(path)]), return_exceptions=True)
     except SuspendNotSupported as error:
         raise LessyError("This terminal cannot be handed to an editor.") from error
-    if outcome != 0:
-        raise LessyError(f"{command[0]} failed: {f'exit status {outcome}' if isinstance(outcome, int) else outcome}.")
+    if problem:
+        raise LessyError(f"{command[0]} failed: {problem}.")
 
 
-async def _run(command: list[str]) -> int:
+async def _run(app: BaseApp, command: list[str]) -> str:
+    """What went wrong, if anything."""
+    if app.link:
+        return await app.link.run(command)
     process = await asyncio.create_subprocess_exec(*command)
     try:
-        return await process.wait()
+        return f"exit status {status}" if (status := await process.wait()) else ""
     finally:
         if process.returncode is None:
             process.terminate()

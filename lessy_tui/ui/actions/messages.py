@@ -1,10 +1,12 @@
 """Commands on the message under the cursor, which is the last answer unless the user has moved."""
 
 import re
+from functools import partial
 
 from lessy_tui.core.events import Answer, Attachment, Pin, User
 from lessy_tui.documents.written import Written
 from lessy_tui.errors import LessyError
+from lessy_tui.ui.actions.versions import as_version
 from lessy_tui.ui.base_app import BaseApp
 from lessy_tui.ui.dialog import Confirm
 
@@ -39,12 +41,13 @@ async def edit(app: BaseApp) -> None:
     message = next((e for e in reversed(earlier) if isinstance(e, User) and e.kind != "continue" and not e.depth), None)
     if message is None:
         raise LessyError("There is no message to edit yet.")
-    about = "The chat goes on from here in a fork. This branch stays in the session browser."
+    about = f"The chat goes on from here in a fork. {app.keymap.label('answer')} brings this branch back."
     before = Written.from_message(message.text, message.input if message.untrusted else None)
     written = await app.open_dialog(TextDialog("Edit your message", about, before, "send"))
     if written and written.text.strip():
         try:
-            app.session.edit(message.seq, written.text, await _attachments(app, message, written), written.own_words)
+            files = await _attachments(app, message, written)
+            as_version(app, message, partial(app.session.edit, message.seq, written.text, files, written.own_words))
         except LessyError:
             app.main.prompt.put_back(written.draft)
             raise

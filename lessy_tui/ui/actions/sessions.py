@@ -22,11 +22,8 @@ async def browse(app: BaseApp) -> None:
 
     app.draft.save()
     chosen = await app.open_dialog(SessionBrowser(app.store, app.session.log.id))
-    if chosen and chosen != app.session.log.id:
-        if app.session.status.busy:  # Refuse before the session is taken from another Lessy.
-            raise LessyError("Lessy is still replying. Wait, or stop the reply first.")
-        log = app.store.resume(chosen)
-        app.open_session(log, log.load_draft())
+    if chosen:
+        app.resume_session(chosen)
 
 
 async def export_session(app: BaseApp, target: str) -> None:
