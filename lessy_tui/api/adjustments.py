@@ -89,13 +89,14 @@ def in_words(settings: dict[str, Any]) -> str:
     return ", ".join(f"{name} {json.dumps(value)}" for name, value in settings.items())
 
 
-def _option(name: str, written: str) -> float:
+def _option(name: str, written: str) -> object:
     kind, lowest, highest = OPTIONS[name]
     value = tidy_options({name: written})[name]
-    if not isinstance(value, int | kind) or not lowest <= value <= highest:
+    is_number = isinstance(value, int) or (kind is float and isinstance(value, float))
+    if not is_number or not lowest <= value <= highest:
         span = f"of {lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
         raise LessyError(f"{name} is a {'whole ' if kind is int else ''}number {span}, which `{written}` is not.")
-    return value  # type: ignore[no-any-return]
+    return value
 
 
 def _module_key(name: str, written: str) -> object:

@@ -242,9 +242,9 @@ class Session:
             raise LessyError("There is no message to answer again yet.")
         return turns[-1].user
 
-    def regenerate(self, variation: Variation | None = None) -> None:
-        """Send the last message again, in a fork. A `variation` holds for that fork and its own forks."""
-        user = replace(self.last_message())
+    def regenerate(self, variation: Variation | None = None, seq: int | None = None) -> None:
+        """Send the last message, or that at `seq`, again in a fork. A `variation` holds there and in later forks."""
+        user = replace(self.last_message() if seq is None else self._message_at(seq))
         if variation:
             entry = self.catalog.find(variation.module)
             if entry.is_pipeline:
@@ -256,9 +256,7 @@ class Session:
         self, seq: int, text: str, attachments: Sequence[ev.Attachment] | None = None, own_words: str | None = None
     ) -> None:
         """Send `text` in place of the message at `seq`, in a fork. With no `attachments` it keeps its own."""
-        user = self.events[seq]
-        if not isinstance(user, ev.User):
-            raise LessyError("Only your own messages can be edited.")
+        user = self._message_at(seq)
         edited = replace(user, text=well_formed(text))
         edited.attachments = list(user.attachments if attachments is None else attachments)
         if own_words is not None:
@@ -266,6 +264,11 @@ class Session:
         elif text != user.text and user.input not in text:
             edited.input = ""
         self._send_again(edited)
+
+    def _message_at(self, seq: int) -> ev.User:
+        if not isinstance(user := self.events[seq], ev.User):
+            raise LessyError("Only your own messages can be sent again.")
+        return user
 
     def _send_again(self, user: ev.User, variation: Variation | None = None) -> None:
         written = frozenset(event.name for event in self.events[user.seq :] if isinstance(event, ev.ToolCall))
@@ -375,7 +378,7 @@ class Session:
         self._worker.swap(entry, module)
         self._upkeep.model_changed.set()
         if send_query and not again and not pipeline.needs_input(module):
-            await self._turn(entry, ev.User(module.query.strip(), module.name, "query", module.memory))
+            await self._turn(entry, ev.User(pipeline.opening(module), module.name, "query", module.memory))
 
     async def _pipeline(self, entry: Entry, text: str, attachments: list[ev.Attachment], untrusted: bool) -> None:
         try:

@@ -46,14 +46,15 @@ def _expected(text: str, name: str, manual: str) -> list[object]:
 def _with_manual(text: str, name: str, manual: str) -> str | None:
     for document in yaml.compose_all(text):
         for module in document.value if isinstance(document, yaml.SequenceNode) else [document]:
-            keys = {key.value: (key, value) for key, value in module.value} if module.id == "mapping" else {}
+            pairs = module.value if isinstance(module, yaml.MappingNode) else []
+            keys = {key.value: (key, value) for key, value in pairs}
             if "name" not in keys or keys["name"][1].value != name:
                 continue
             key, value = keys.get(KEY, keys["name"])
             indent = " " * key.start_mark.column
             block = yaml.safe_dump({KEY: manual}, default_style="|", allow_unicode=True).replace(f'"{KEY}"', KEY, 1)
             block = textwrap.indent(block.removesuffix("...\n"), indent).lstrip(" ")
-            start = key.start_mark.index
+            start: int = key.start_mark.index
             if KEY not in keys:
                 return text[:start] + block + indent + text[start:]
             # A block of text takes in the empty lines after it.

@@ -14,7 +14,7 @@ from lessy_tui.backends.connect import connected
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.server import ListedModel, Progress, readable_size
 from lessy_tui.errors import LessyError
-from lessy_tui.settings.config import BackendConfig
+from lessy_tui.settings.config import Config
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import Dialog, plain
 
@@ -35,9 +35,9 @@ class ModelPicker(Dialog[str]):
         Binding("down", "move(1)", id="models.down"),
     ]
 
-    def __init__(self, server: BackendConfig, current: str) -> None:
+    def __init__(self, config: Config, current: str) -> None:
         super().__init__("Models", HINTS)
-        self._backend, self._current = server, current
+        self._backend, self._current = config.backend, current
         self._models: list[ListedModel] = []
         can_pull = self._backend.kind == "ollama"
         self._filter = Input(placeholder="Filter, or type a name to pull" if can_pull else "Filter")

@@ -12,7 +12,12 @@ from lessy_tui.text import one_line
 from lessy_tui.ui.keys import key_label
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread
 
-STEP_MARKS = {"started": ("▶", "bold $accent"), "done": ("✓", "$success"), "failed": ("✗", "bold $error")}
+STEP_MARKS = {
+    "started": ("▶", "bold $accent"),
+    "done": ("✓", "$success"),
+    "skipped": ("–", MUTED),
+    "failed": ("✗", "bold $error"),
+}
 PROBLEM_LINES = 4
 
 
@@ -151,6 +156,7 @@ class Switcher(RowList, can_focus=True):
         step = self._progress.get(entry.name)
         if step is None:
             return f"{len(entry.steps)} steps"
-        if step.status == "done" and step.index + 1 == step.total:
+        following = step.index + 1 if step.next is None else step.next
+        if step.status in ("done", "skipped") and following >= step.total:
             return "done"
         return f"{'stopped at' if step.status == 'failed' else 'step'} {step.index + 1}/{step.total}"

@@ -71,3 +71,18 @@ async def test_a_refusal_reaches_the_tool(sit, ollama, write):
         await seat.sees("I could not.")
         assert not seat.events(ToolResult)[0].ok
         assert "/invented" not in [request.path for request in ollama.requests]
+
+
+async def test_long_work_rings_when_it_needs_a_yes_and_when_it_ends(sit, ollama, write, monkeypatch):
+    rings = []
+    monkeypatch.setattr("lessy_tui.ui.app.LessyApp.bell", lambda app: rings.append(app.session.status.busy))
+    write("modules/reader.yaml", "name: Reader\nallowed_tools: [web_fetch]\n")
+    ollama.script("Quick.", Reply(calls=[("web_fetch", {"url": f"{ollama.url}/invented"})]), "I could not.")
+    async with sit("Reader") as seat:
+        await seat.ask("hi")
+        assert not rings
+        monkeypatch.setattr("lessy_tui.ui.bell.LONG_SECONDS", 0)
+        seat.enter("look it up")
+        await seat.sees("Your approval is needed")
+        seat.press("escape")
+        await seat.until(lambda: rings == [True, False])

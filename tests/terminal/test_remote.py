@@ -17,10 +17,11 @@ termios = pytest.importorskip("termios")
 
 from lessy_tui.core.events import Answer, User  # noqa: E402
 from lessy_tui.sessions.store import Store  # noqa: E402
+from lessy_tui.ui.detach.registry import detached_sessions  # noqa: E402
 from tests.support.scripted import Reply  # noqa: E402
 from tests.support.terminal import LESSY, eventually  # noqa: E402
 
-READY, COPY, QUIT = "help", "\x19", "\x11"
+READY, COPY, QUIT, DETACH = "help", "\x19", "\x11", "\x1c"
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 
 
@@ -38,11 +39,23 @@ def started(term):
     return term
 
 
+def stall(process):
+    """As when every buffer on the way has filled up."""
+    with open(process.terminal(), "wb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as tty:
+        termios.tcflow(tty, termios.TCOOFF)
+
+
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+@pytest.fixture(autouse=True)
+def no_tools(home):
+    (home / "modules").mkdir()
+    (home / "modules" / "lessy.yaml").write_text("name: Lessy\n")
 
 
 @pytest.fixture
@@ -67,6 +80,7 @@ def ssh(terminal, ollama, tmp_path):
 
     def connect(*arguments):
         settings = [f"{name}={os.environ[name]}" for name in ("LESSY_HOME", "OLLAMA_HOST", "LESSY_MODEL")]
+        settings.append(f"PYTHONPATH={Path(__file__).parents[2]}")
         command = "exec " + shlex.join(["env", "LANG=C.UTF-8", *settings, *LESSY, *arguments])
         options = ["BatchMode=yes", "IdentitiesOnly=yes", "IdentityAgent=none", f"UserKnownHostsFile={tmp_path}/known"]
         client = ["ssh", "-tF/dev/null", f"-p{port}", f"-i{tmp_path}/user", *(f"-o{option}" for option in options)]
@@ -81,8 +95,9 @@ def ssh(terminal, ollama, tmp_path):
     server.stderr.close()
 
 
-def test_a_dropped_connection_loses_neither_the_reply_nor_the_draft(ssh, ollama):
-    ollama.script("Bonjour 世界!", Reply("Half of a reply, and then", hold=threading.Event()))
+def test_work_outlives_a_dropped_connection_and_is_joined_while_it_streams(ssh, ollama):
+    go_on = threading.Event()
+    ollama.script("Bonjour 世界!", Reply("Half of a reply, and then", hold=go_on), "The queued answer.")
     term = ssh()
     term.type("hello\r")
     term.shows("Bonjour 世界!")
@@ -91,20 +106,42 @@ def test_a_dropped_connection_loses_neither_the_reply_nor_the_draft(ssh, ollama)
     term.until(lambda: b"\x1b]52;c" + osc52("Bonjour 世界!") in term.output)
     term.type("again\r")
     term.shows("Half of a reply")
-    term.type("my draft")
+    term.type("queued\rmy draft")
     term.shows("my draft")
     term.process.kill()
-    eventually(lambda: has_ended(term.lessy))
+    eventually(lambda: list(detached_sessions()))
     again = ssh("-c")
-    again.shows("Half of a reply, and then")
+    again.shows("Half of a reply")
     again.shows("my draft")
+    again.type(DETACH)
+    again.shows("Lessy works on")
+    assert again.process.wait(20) == 0  # ssh ends only when nothing holds its terminal.
+    go_on.set()
+    eventually(lambda: has_ended(term.lessy))
+    assert stored(Answer) == ["Bonjour 世界!", "Half of a reply, and then", "The queued answer."]
+    ssh("-c").shows("my draft")
+
+
+def test_a_reply_is_joined_while_the_old_connection_is_stalled(ssh, ollama):
+    go_on = threading.Event()
+    ollama.script(Reply("word " * 50 + "so far ", hold=go_on), "Still here.")
+    dead = ssh()
+    stall(dead.lessy.parent())
+    dead.type("go\r")
+    eventually(lambda: ollama.chats)
+    alive = ssh("-c")
+    alive.shows("so far")
+    dead.process.kill()  # Its hang-up must not be taken for the new terminal's.
+    go_on.set()
+    alive.type("more\r")
+    alive.shows("Still here.")
+    assert not has_ended(dead.lessy)
 
 
 def test_a_stalled_connection_blocks_nothing_and_is_taken_over(ssh, ollama):
     ollama.script(Reply("word " * 300 + "finished.", delay=0.003), "Still here.")
     dead = ssh()
-    with open(Path(dead.lessy.terminal()), "wb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as tty:
-        termios.tcflow(tty, termios.TCOOFF)  # As when every buffer on the way has filled up.
+    stall(dead.lessy.parent())
     dead.type("go\r")
     eventually(lambda: ollama.chats and stored(Answer))
     dead.read()

@@ -65,7 +65,7 @@ async def model(app: BaseApp, written: str) -> None:
     from lessy_tui.ui.model_picker import ModelPicker
 
     session = app.session
-    name = written or await app.open_dialog(ModelPicker(session.config.backend, session.status.model))
+    name = written or await app.open_dialog(ModelPicker(session.config, session.status.model))
     if not name:
         return
     if written and session.module.backend is None:

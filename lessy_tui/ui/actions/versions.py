@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from lessy_tui.api.adjustments import Variation
-from lessy_tui.core.events import User
+from lessy_tui.core.events import Answer, User
 from lessy_tui.documents.written import Written
 from lessy_tui.errors import LessyError
-from lessy_tui.sessions.versions import turn_of
+from lessy_tui.sessions.versions import messages, turn_of
 from lessy_tui.settings.address import module_backend
 from lessy_tui.suggest import same_name
 from lessy_tui.ui.base_app import BaseApp
@@ -28,8 +28,8 @@ def as_version(app: BaseApp, message: User, send_again: Callable[[], None]) -> N
     app.show_versions()
 
 
-def regenerate(app: BaseApp, variation: Variation | None = None) -> None:
-    as_version(app, app.session.last_message(), partial(app.session.regenerate, variation))
+def regenerate(app: BaseApp) -> None:
+    as_version(app, app.session.last_message(), app.session.regenerate)
 
 
 def next_version(app: BaseApp) -> None:
@@ -50,30 +50,43 @@ async def compare(app: BaseApp, written: str) -> None:
 
     session = app.session
     session.require_idle()
-    first, turn = session.log.id, turn_of(session.events, session.last_message().seq)
+    first, message, draft = session.log.id, session.last_message(), app.main.prompt.text
+    turn = turn_of(session.events, message.seq)
     if written:
-        if not (variation := await _named(app, written)):
+        if not (variation := await _named(app, _current(app, turn), written)):
             return
-        regenerate(app, variation)
+        _answer_again(app, turn, variation)
     while True:
         sessions = app.store.versions(session.log.id).get(turn, [session.log.id])
         choice = await app.open_dialog(CompareScreen(app.store, session, sessions, turn))
         if choice is None or choice.action == "keep":
-            await _keep(app, choice.session if choice else first)
-            return
+            break
         try:
             await _try_another(app, choice.session, choice.action, turn)
         except LessyError as error:
             app.notify(str(error), severity="error")
+    await _keep(app, choice.session if choice else first)
+    is_answered = any(isinstance(event, Answer) for event in session.events[message.seq :])
+    if is_answered and not draft and app.main.prompt.text == message.text:
+        app.main.prompt.set_text("")  # A try that failed gave the message back.
 
 
 async def _try_another(app: BaseApp, base: str, change: str, turn: int) -> None:
     """Change one thing from the version in the session `base`."""
     app.resume_session(base, keep_draft=True)
-    if turn_of(app.session.events, app.session.last_message().seq) != turn:
-        raise LessyError("The conversation has gone on from that answer. Choose another to start from.")
-    if variation := await _chosen(app, change):
-        regenerate(app, variation)
+    if variation := await _chosen(app, _current(app, turn), change):
+        _answer_again(app, turn, variation)
+
+
+def _answer_again(app: BaseApp, turn: int, variation: Variation) -> None:
+    message = _message(app, turn)
+    as_version(app, message, partial(app.session.regenerate, variation, message.seq))
+
+
+def _message(app: BaseApp, turn: int) -> User:
+    if len(sent := messages(app.session.events)) <= turn:
+        raise LessyError("That try never began. Choose another to start from.")
+    return sent[turn]
 
 
 async def _keep(app: BaseApp, session_id: str) -> None:
@@ -102,30 +115,30 @@ async def _offer_to_save(app: BaseApp, module: str, manual: str) -> None:
         app.session.end_manual_trial()
 
 
-def _current(app: BaseApp) -> Variation:
-    module, variation = app.session.last_message().module, app.session.variation
+def _current(app: BaseApp, turn: int) -> Variation:
+    module, variation = _message(app, turn).module, app.session.variation
     return variation if variation and variation.module == module else Variation(module)
 
 
-async def _named(app: BaseApp, written: str) -> Variation | None:
+async def _named(app: BaseApp, current: Variation, written: str) -> Variation | None:
     if written.lower() == MANUAL:
-        return await _chosen(app, MANUAL)
+        return await _chosen(app, current, MANUAL)
     if module := same_name(written, [entry.name for entry in app.session.catalog.entries]):
-        return Variation(module, _current(app).model)
+        return Variation(module, current.model)
     await app.session.backend.describe(written)  # A misspelt name is refused before a fork is made.
-    return replace(_current(app), model=written)
+    return replace(current, model=written)
 
 
-async def _chosen(app: BaseApp, change: str) -> Variation | None:
+async def _chosen(app: BaseApp, current: Variation, change: str) -> Variation | None:
     from lessy_tui.ui.choice_dialog import ChoiceDialog, Item
     from lessy_tui.ui.model_picker import ModelPicker
     from lessy_tui.ui.text_dialog import TextDialog
 
-    session, current = app.session, _current(app)
+    session = app.session
     if change == "model":
-        model = await app.open_dialog(
-            ModelPicker(module_backend(session.module.backend, session.config.backend), session.status.model)
-        )
+        server = module_backend(session.module.backend, session.config.backend)
+        picker = ModelPicker(session.config.model_copy(update={"backend": server}), session.status.model)
+        model = await app.open_dialog(picker)
         return replace(current, model=model) if model else None
     if change == "module":
         entries = [entry for entry in session.catalog.entries if not entry.is_pipeline]

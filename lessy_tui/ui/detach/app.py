@@ -27,11 +27,11 @@ class DetachableApp(TerminalApp):
     def joined(self, join: Join) -> None:
         """Called once the app shows in the new terminal."""
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         if self.listener:
             asyncio.get_running_loop().add_reader(self.listener, self._accept, self.listener)
 
-    def on_unmount(self) -> None:
+    async def on_unmount(self) -> None:
         if self.listener:
             asyncio.get_running_loop().remove_reader(self.listener)
             self.listener.close()
