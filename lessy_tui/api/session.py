@@ -57,7 +57,7 @@ class Session:
         self.attached: list[ev.Attachment] = []  # From commands. They go with the next message.
         self._listeners: list[Callable[[ev.Signal], None]] = []
         self._shared, self._adjustments = shared, Adjustments()
-        self._queue_changed = asyncio.Event()
+        self._awaited: tuple[asyncio.Future[None], asyncio.Event] | None = None
         recorder = Recorder(log, self._signal)
         toolbox = shared.toolbox if shared else toolbox or Toolbox(config)
         models = shared.models if shared else Models(config)
@@ -200,16 +200,15 @@ class Session:
     async def _run_next(self, work: Callable[[], Awaitable[None]]) -> None:
         """Returns once the queue has gone on from `work`, however that ended."""
         self.require_idle()
-        started: list[asyncio.Future[None]] = []
+        over = asyncio.Event()
 
         def start() -> asyncio.Future[None]:
-            started.append(asyncio.ensure_future(work()))
-            return started[0]
+            running = asyncio.ensure_future(work())
+            self._awaited = (running, over)
+            return running
 
         self._queue.add(start)
-        while not (started and started[0].done()):
-            self._queue_changed.clear()
-            await self._queue_changed.wait()
+        await over.wait()
 
     def compact(self) -> None:
         """Summarize all but the last turn now. A notice says what that gained."""
@@ -414,7 +413,8 @@ class Session:
                 self._show_gauge(replace(self.gauge, tokens_per_second=signal.tokens_per_second))
 
     def _on_queue_change(self) -> None:
-        self._queue_changed.set()
+        if self._awaited and self._awaited[0].done():
+            self._awaited[1].set()
         self._publish()
 
     def _publish(self, activity: str | None = None) -> None:

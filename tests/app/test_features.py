@@ -111,6 +111,11 @@ async def test_escape_stops_a_command_and_a_refused_one_returns_to_the_box(sit, 
         assert (seat.draft, seat.session.attached) == ("!fail", [])
 
 
+async def test_one_command_can_follow_another_at_once(sit, go_on):
+    async with sit() as seat:
+        assert [(await seat.session.command("!", words)).message for words in "ab"] == ["Ran a.", "Ran b."]
+
+
 async def test_a_pasted_or_indented_bang_is_a_message(sit, go_on, plain):
     async with sit(plain) as seat:
         seat.paste("![a picture](x.png)")

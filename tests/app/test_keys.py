@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lessy_tui.core.events import User
-from lessy_tui.modules.catalog import KEYS
+from lessy_tui.modules.keys import KEYS
 from lessy_tui.ui import dialog
 from lessy_tui.ui.commands import COMMANDS
 from lessy_tui.ui.keys import Keymap, dialog_bindings, parse_key
