@@ -79,7 +79,9 @@ def write(home):
 
 
 @pytest.fixture
-def sit(ollama, monkeypatch, tmp_path):
+def sit(ollama, monkeypatch, tmp_path, write):
+    # The app is under test here, and not what the bundled default does before it answers.
+    write("modules/lessy.yaml", "name: Lessy\nsystem_prompt: Be brief.\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("lessy_tui.ui.app.RELOAD_SECONDS", 0.05)
     monkeypatch.setattr("lessy_tui.ui.draft.SAVE_WITHIN_SECONDS", 0.01)

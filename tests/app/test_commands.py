@@ -155,6 +155,7 @@ async def test_the_summary_can_be_edited(sit):
 
 
 async def test_the_editor_gets_the_draft_a_copy_of_a_bundled_module_and_the_facts(sit, editor, home):
+    (home / "modules" / "lessy.yaml").unlink()
     async with sit() as seat:
         seat.type("start")
         seat.press("ctrl+x")
@@ -170,6 +171,7 @@ async def test_the_editor_gets_the_draft_a_copy_of_a_bundled_module_and_the_fact
 
 
 async def test_a_missing_editor_is_named_and_leaves_no_copy(sit, monkeypatch, home):
+    (home / "modules" / "lessy.yaml").unlink()
     monkeypatch.setenv("VISUAL", "no-such-editor -w")
     async with sit() as seat:
         seat.press("alt+o")
@@ -203,7 +205,7 @@ async def test_speech_follows_the_reply_until_escape(sit, ollama, monkeypatch):
 async def test_every_command_is_safe_in_an_empty_session(sit, editor):
     async with sit() as seat:
         for command in seat.app.keymap.commands:
-            if command.id not in ("quit", "library"):
+            if command.id not in ("quit", "detach", "library"):
                 await seat.app.perform(lambda command=command: command.call(seat.app))
                 await seat.pilot.pause(0)
                 seat.press("escape")

@@ -175,7 +175,8 @@ async def test_set_changes_the_requests_and_no_file(sit, ollama, write, home):
 
 
 async def test_compact_and_the_state_of_the_prompt(sit, ollama, plain):
-    ollama.script("word " * 600, "more " * 600, "Short.", '{"rules": [], "notes": "We counted words."}')
+    long = " ".join(f"word{n}" for n in range(600))
+    ollama.script(long, long, "Short.", '{"rules": [], "notes": "We counted words."}')
     async with sit(plain) as seat:
         for text in ("one", "two", "three"):
             await seat.ask(text)

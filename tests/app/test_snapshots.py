@@ -37,7 +37,7 @@ MODULES = {
 
 
 @pytest.fixture
-def session(ollama, write, monkeypatch, home):
+def session(sit, write, monkeypatch, home):
     """A stored turn and a few modules that do not change when the bundled ones do."""
     monkeypatch.setattr("lessy_tui.modules.catalog.bundled_dir", lambda name: home / "none")
     for name, text in MODULES.items():

@@ -7,7 +7,15 @@ from lessy_tui.cli.main import main
 from tests.support.scripted import Reply
 
 HEAVY = {"chardet", "chromadb", "trafilatura", "mcp", "ddgs", "feedparser", "numpy", "rattler", "huggingface_hub"}
-SCREENS = {"inspector", "session_browser", "library_screen", "model_picker", "help_screen", "approval"}
+SCREENS = {
+    "inspector",
+    "session_browser",
+    "library_screen",
+    "model_picker",
+    "help_screen",
+    "approval",
+    "compare_screen",
+}
 FIRST_TURN = """
 import asyncio, sys
 import lessy_tui.cli.app, lessy_tui.cli.first_run
@@ -44,7 +52,7 @@ def test_without_a_terminal_it_points_to_run():
 
 
 async def test_typing_and_streaming_cause_no_layout_pass(sit, ollama, monkeypatch):
-    ollama.script("Warm.", Reply("word " * 300))
+    ollama.script("Warm.", Reply(" ".join(f"word{n}" for n in range(300))))
     async with sit() as seat:
         await seat.ask("first")
         await seat.pilot.pause()

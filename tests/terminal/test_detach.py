@@ -127,7 +127,9 @@ def test_quitting_asks_and_the_joined_terminal_is_a_whole_one(replying, lessy, t
 
 
 def test_a_killed_detached_turn_keeps_what_came_and_the_queue(replying, lessy):
-    replying.type("later\r" + DETACH)
+    replying.type("later\r")
+    replying.shows("queued  later")
+    replying.type(DETACH)
     assert ends(replying) == 0
     with Store() as store:
         eventually(lambda: store.read(None).partial() and store.read(None).load_draft() == "later")

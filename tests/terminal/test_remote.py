@@ -55,7 +55,7 @@ def has_ended(process):
 @pytest.fixture(autouse=True)
 def no_tools(home):
     (home / "modules").mkdir()
-    (home / "modules" / "lessy.yaml").write_text("name: Lessy\n")
+    (home / "modules" / "lessy.yaml").write_text("name: Lessy\nsystem_prompt: Be brief.\n")
 
 
 @pytest.fixture
@@ -106,7 +106,9 @@ def test_work_outlives_a_dropped_connection_and_is_joined_while_it_streams(ssh, 
     term.until(lambda: b"\x1b]52;c" + osc52("Bonjour 世界!") in term.output)
     term.type("again\r")
     term.shows("Half of a reply")
-    term.type("queued\rmy draft")
+    term.type("later\r")
+    term.shows("queued  later")
+    term.type("my draft")
     term.shows("my draft")
     term.process.kill()
     eventually(lambda: list(detached_sessions()))
@@ -139,7 +141,7 @@ def test_a_reply_is_joined_while_the_old_connection_is_stalled(ssh, ollama):
 
 
 def test_a_stalled_connection_blocks_nothing_and_is_taken_over(ssh, ollama):
-    ollama.script(Reply("word " * 300 + "finished.", delay=0.003), "Still here.")
+    ollama.script(Reply("".join(f"word{n} " for n in range(300)) + "finished.", delay=0.003), "Still here.")
     dead = ssh()
     stall(dead.lessy.parent())
     dead.type("go\r")
