@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import TypeVar
 
 import click
@@ -16,10 +18,10 @@ from lessy_tui.features.library.database import collection_names
 from lessy_tui.features.library.naming import find_books
 from lessy_tui.features.library.records import DEFAULT_COLLECTION, Passage, parse_ref
 from lessy_tui.features.library.reports import Report
-from lessy_tui.features.library.shelf import EmptyLibrary, open_shelf
+from lessy_tui.features.library.shelf import EmptyLibrary, has_books, open_shelf
 from lessy_tui.settings.config import Config
 from lessy_tui.settings.config_file import load_config
-from lessy_tui.text import one_line, printable
+from lessy_tui.text import counted, one_line, printable
 
 T = TypeVar("T")
 
@@ -41,9 +43,9 @@ def command() -> None:
 @collection_option
 @yes_option
 def add(targets: tuple[str, ...], language: str, collection: str, yes: bool) -> None:
-    """Index text, Markdown, HTML, EPUB, DOCX and PDF files, folders of them, and URLs.
+    """Index documents, mail and code: files, folders of them, and URLs.
 
-    Books that have not changed are skipped. Run it again to go on after an interruption.
+    A folder is followed from then on, so searches see its changes. Run it again to go on after an interruption.
     """
     from lessy_tui.features.library import indexing
 
@@ -51,6 +53,23 @@ def add(targets: tuple[str, ...], language: str, collection: str, yes: bool) -> 
         _with_embedder(
             collection, yes, report, lambda config: indexing.add(config, collection, [*targets], report, language)
         )
+
+
+@command.command()
+@collection_option
+@yes_option
+def update(collection: str, yes: bool) -> None:
+    """Read all that has changed in the collection's folders and files. A search does so for a few seconds only."""
+    from lessy_tui.features.library import updating
+
+    if not asyncio.run(has_books(collection)):
+        raise EmptyLibrary(collection)
+    with Reporter() as report:
+        _with_embedder(collection, yes, report, lambda config: updating.update(config, collection, report))
+    with open_shelf(collection) as shelf:
+        waiting = len(shelf.unembedded())
+    rest = f" With no embedder, {counted(waiting, 'book')} can be found by keywords only." if waiting else ""
+    click.echo(one_line(f"The collection `{collection}` is up to date.{rest}"), err=True)
 
 
 @command.command("import")
@@ -93,15 +112,21 @@ def reindex(collection: str, yes: bool) -> None:
 @yes_option
 def search(query: tuple[str, ...], source: str | None, limit: int, as_json: bool, collection: str, yes: bool) -> None:
     """Find passages by meaning and by words, best first."""
-    with open_shelf(collection) as shelf:
-        if not shelf.state().passages:
-            raise EmptyLibrary(collection)
-        within = find_books(shelf.books(), source) if source else None
+    if not asyncio.run(has_books(collection)):
+        raise EmptyLibrary(collection)
     from lessy_tui.features.library.search import search
 
     text = " ".join(query)
     with Reporter(quiet=True) as report:
-        hits = _with_embedder(collection, yes, report, lambda config: search(config, collection, text, limit, within))
+        hits = _with_embedder(
+            collection,
+            yes,
+            report,
+            lambda config: search(config, collection, text, limit, source or "", report),
+            needs_server=False,
+        )
+    if not hits:
+        click.echo("No passage has these words.", err=True)
     for hit in hits:
         _print(hit.passage, as_json, score=round(hit.score, 4))
 
@@ -124,17 +149,21 @@ def show(passage: str, around: int, as_json: bool, collection: str) -> None:
 @json_option
 def list_books(collection: str | None, as_json: bool) -> None:
     """Show the books of every collection."""
+    from lessy_tui.features.library import watched
+
     empty = True
     for name in [collection] if collection else collection_names():
         with open_shelf(name) as shelf:
-            books, embedder = shelf.books(), shelf.embedder_name()
+            books, embedder, folders = shelf.books(), shelf.embedder_name(), watched.folders(shelf)
         empty = empty and not books
         if as_json:
             for book in books:
                 about = {"source": book.name, "title": book.title, "author": book.author, "passages": book.size}
                 click.echo(json.dumps(about | {"origin": book.origin, "collection": name, "embedder": embedder}))
         elif books:
-            click.echo(one_line(f"{name} (embedded with {embedder})"))
+            click.echo(one_line(f"{name} (embedded with {embedder})" if embedder else f"{name} (keywords only)"))
+            for folder in folders:
+                click.echo(one_line(f"Follows {folder.path}", 500))
             rows = (f"{book.extent:>16}  {one_line(book.label)}  [{one_line(book.name)}]" for book in books)
             click.echo("\n".join(rows))
     if empty:
@@ -147,23 +176,33 @@ def list_books(collection: str | None, as_json: bool) -> None:
 @collection_option
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
 def remove(names: tuple[str, ...], every: bool, collection: str) -> None:
-    """Take books out of the library, by title, file name, path or URL. Their files stay."""
+    """Take books out of the library, by title, file name, path or URL. Their files stay.
+
+    A folder that is named is no longer followed.
+    """
     if not names and not every:
         raise click.UsageError("Name a book, or give --all.")
-    from lessy_tui.features.library import indexing
+    from lessy_tui.features.library import indexing, watched
 
     with open_shelf(collection) as shelf:
-        if not (books := shelf.books() + shelf.unfinished()):
+        books, followed = shelf.books() + shelf.unfinished(), [folder.path for folder in watched.folders(shelf)]
+        if not books and not followed:
             raise EmptyLibrary(collection)
         origins = set() if names else {book.origin for book in books}
-        for name in names:
-            matched = {book.origin for book in find_books(books, name, guess=False)}
+        paths = [os.path.realpath(os.path.expanduser(name)) for name in names] or followed
+        for name, path in zip(names, paths, strict=False):
+            if path in followed and not any(watched.is_under(book.origin, path) for book in books):
+                continue
+            matched = {book.origin for book in find_books(books, path if path in followed else name, guess=False)}
             if len(matched) > 1 and not every:
                 choices = "".join(f"\n  {origin}" for origin in sorted(matched)[:20])
                 raise LessyError(f"`{name}` matches {len(matched)} books. Name one of them, or add --all:{choices}")
             origins |= matched
         chosen = [book for book in books if book.origin in origins]
         indexing.remove(shelf, load_config(), chosen)
+        forgotten = [folder for path in paths for folder in watched.forget(shelf, path)]
+    for folder in forgotten:
+        click.echo(one_line(f"No longer following {folder}", 500))
     for book in {book.origin: book for book in chosen}.values():
         click.echo(one_line(f"Removed {book.label} [{book.name}]", 500))
 
@@ -173,22 +212,42 @@ def _print(passage: Passage, as_json: bool, **more: float) -> None:
     if as_json:
         place = {"title": book.title, "chapter": passage.chapter or None, "page": passage.page or None}
         fields = {"source": book.name, "id": passage.id, **place, "citation": passage.citation, **more}
+        fields["modified"] = book.date or None
         click.echo(json.dumps(fields | {"text": passage.text}))
         return
-    click.secho(f"{one_line(passage.citation)}  [{one_line(book.name)}, id {passage.id}]", bold=True)
+    click.secho(f"{one_line(passage.citation)}  [{one_line(book.version)}, id {passage.id}]", bold=True)
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
-    for paragraph in printable(passage.text).split("\n\n"):
-        click.echo(textwrap.fill(paragraph, width, initial_indent="  ", subsequent_indent="  "))
+    for line in filter(None, printable(passage.text).split("\n")):
+        click.echo(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="  "))
     click.echo()
 
 
-def _with_embedder(collection: str, yes: bool, report: Report, job: Callable[[Config], Awaitable[T]]) -> T:
+def _with_embedder(
+    collection: str, yes: bool, report: Report, job: Callable[[Config], Awaitable[T]], needs_server: bool = True
+) -> T:
     """Runs `job` on a server, with an offer to mend what is wrong with its embedder."""
-    from lessy_tui.cli.first_run import agreed, ready_server
+    from lessy_tui.backends.server import ModelMissing
+    from lessy_tui.cli.consent import agreed, can_ask
+    from lessy_tui.cli.first_run import ready_server
+    from lessy_tui.features.library.embedder import embedding_model, embedding_server
     from lessy_tui.features.library.remedies import with_remedies
 
     async def agree(question: str, problem: LessyError) -> bool:
+        if isinstance(problem, ModelMissing) and not yes and not can_ask():
+            return False
         return agreed(question, yes, f"{problem}\nWith --yes, Lessy would do that now and go on.")
 
-    with ready_server(load_config(), yes=yes, chat=False) as config:
-        return asyncio.run(with_remedies(config, collection, lambda: job(config), agree, report))
+    config = load_config()
+    with ExitStack() as held:
+        if embedding_model(config):
+            own = config.model_copy(update={"backend": embedding_server(config)})
+            try:
+                backend = held.enter_context(ready_server(own, yes=yes, chat=False)).backend
+            except LessyError:
+                if needs_server:
+                    raise
+            else:
+                config = config.model_copy(
+                    update={"embedding_backend" if config.embedding_backend else "backend": backend}
+                )
+        return asyncio.run(with_remedies(config, collection, job, agree, report))

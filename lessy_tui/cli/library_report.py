@@ -30,7 +30,10 @@ class Reporter:
     def __call__(self, news: Progress | Outcome) -> None:
         if isinstance(news, Outcome):
             self._draw("")
-            self._counts[news.status] += 1
+            if self._quiet and news.status == "unchanged":
+                return
+            if not self._quiet and news.status != "warning":  # A search's own work is neither summed nor a failure.
+                self._counts[news.status] += 1
             click.echo(one_line(str(news), 1000), err=self._quiet or news.status in ("failed", "warning", "skipped"))
         elif self._live:
             filled = _BAR * news.done // max(news.total, 1)

@@ -26,7 +26,7 @@ def table_blocks(rows: Sequence[Sequence[str]], head_rows: int = 1, numbers: Seq
     if len(used) < width:
         grid = [[row[column] for column in used] for row in grid]
 
-    blocks = []
+    blocks: list[Block] = []
     while len(filled) > 2 and len(blocks) < 10 and _is_title(grid, filled[0]):
         title = filled.pop(0)
         blocks.append(Block(grid[title][0], numbers=numbers[title : title + 1]))

@@ -4,7 +4,7 @@ import re
 
 from textual.content import Content
 
-from lessy_tui.features.library.records import Book, Passage
+from lessy_tui.features.library.records import Book, Hit, Passage
 from lessy_tui.retrieval.words import terms
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import plain
@@ -18,6 +18,11 @@ _PROBLEMS = 3
 def book_row(book: Book) -> Content:
     details = " · ".join(filter(None, (book.author, book.name, book.extent)))
     return plain(f" {one_line(book.title)}  ", "bold") + plain(one_line(details), "dim")
+
+
+def hit_heading(hit: Hit) -> str:
+    passage = hit.passage
+    return f"{passage.citation} ({passage.book.version})" if hit.has_variant else passage.citation
 
 
 def hit_row(passage: Passage, query: str, heading: str) -> Content:

@@ -10,15 +10,15 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from lessy_tui.backends.server import ModelMissing
 from lessy_tui.errors import LessyError
 from lessy_tui.features.library.database import collection_names
 from lessy_tui.features.library.records import DEFAULT_COLLECTION, Book, Passage
+from lessy_tui.features.library.reports import Outcome, Progress
 from lessy_tui.features.library.shelf import Shelf, on_shelf
 from lessy_tui.settings.config import Config
 from lessy_tui.text import one_line
 from lessy_tui.ui.dialog import AskText, Confirm, Dialog
-from lessy_tui.ui.library_rows import book_row, hit_row, status_lines
+from lessy_tui.ui.library_rows import book_row, hit_heading, hit_row, status_lines
 from lessy_tui.ui.library_work import Job, LibraryWork, load_library
 from lessy_tui.ui.passage_screen import PassageScreen
 
@@ -114,7 +114,7 @@ class LibraryScreen(Dialog[None]):
             self._show([], [], str(error))
             return
         note = f"Books: {len(books):,} · passages: {sum(book.size for book in books):,}"
-        empty = "No books yet. Add text, Markdown, HTML, EPUB, DOCX or PDF files, a folder of them, or a URL."
+        empty = "No books yet. Add a document, a folder of them, or a URL."
         self._show(books, [book_row(book) for book in books], note if books else empty)
 
     @work(exclusive=True)
@@ -125,16 +125,23 @@ class LibraryScreen(Dialog[None]):
         from lessy_tui.features.library.embedder import OtherEmbedder
         from lessy_tui.features.library.search import search
 
-        async def job() -> None:
-            hits = await search(self._config, self._collection, text, _HITS, [self._book] if self._book else None)
+        async def job(config: Config) -> None:
+            warnings: list[str] = []
+
+            def report(news: Progress | Outcome) -> None:
+                if isinstance(news, Outcome) and news.status in ("warning", "failed"):
+                    warnings.append(one_line(f"{news.name}: {news.detail}", 400))
+
+            hits = await search(config, self._collection, text, _HITS, self._book.origin if self._book else "", report)
             if self._searched == text and self.is_attached:
-                found = [hit.passage for hit in hits]
-                self._show(found, [hit_row(each, text, each.citation) for each in found], "Best first.")
+                rows = [hit_row(hit.passage, text, hit_heading(hit)) for hit in hits]
+                note = "Best first." if hits else "No passage has these words."
+                self._show([hit.passage for hit in hits], rows, " ".join([note, *warnings[-2:]]))
 
         try:
-            await job()
+            await job(self._config)
         except (LessyError, OSError) as error:
-            mendable = isinstance(error, ModelMissing | OtherEmbedder) and not self._work.progress
+            mendable = isinstance(error, OtherEmbedder) and not self._work.progress
             self._show([], [], "" if mendable else str(error))
             if mendable:
                 self._start(job)
@@ -199,10 +206,10 @@ class LibraryScreen(Dialog[None]):
             return
         targets, collection, report = _targets(typed.strip()), self._collection, self._work.report
 
-        async def job() -> None:
+        async def job(config: Config) -> None:
             from lessy_tui.features.library.indexing import add
 
-            await add(self._config, collection, targets, report)
+            await add(config, collection, targets, report)
 
         self._to_books()
         self._start(job)

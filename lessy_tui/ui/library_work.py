@@ -18,7 +18,7 @@ from lessy_tui.ui.dialog import Confirm
 
 _REDRAW_SECONDS = 0.25
 
-Job = Callable[[], Awaitable[None]]
+Job = Callable[[Config], Awaitable[None]]
 
 
 async def load_library() -> None:

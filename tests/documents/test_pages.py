@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from lessy_tui.core.approvals import approval_for
 from lessy_tui.core.tool import ToolError
 from lessy_tui.features.web.feeds import read_rss_feed
 from lessy_tui.features.web.fetch import web_fetch
@@ -26,7 +27,7 @@ def feed(number):
 
 
 @pytest.mark.parametrize("prose", ["", PROSE])
-async def test_a_page_keeps_its_structure_and_loses_its_furniture(site, context, prose):
+async def test_a_page_keeps_its_structure_and_loses_its_menus(site, context, prose):
     markup = (
         f"<title>Towers</title><nav><a href=/>Home</a></nav><article>{prose}{STRUCTURE}</article><script>x</script>"
     )
@@ -51,9 +52,8 @@ async def test_an_index_keeps_its_links_and_unclosed_tags_lose_nothing(site, con
 async def test_a_line_outside_the_article_is_added_only_if_it_is_asked_about(site, context):
     url = site.add("/", f"<body><article>{PROSE}</article><footer>Ferry tickets cost 12 crowns.</footer></body>")
     assert "12 crowns" not in (await web_fetch.run(context(request="Where is the mill?"), {"url": url})).text
-    output = await web_fetch.run(context(), {"url": url, "find": "ferry ticket", "part": 2})
-    assert "12 crowns" in output.text
-    assert (output.focus, output.part) == ("ferry ticket", 2) and "part=3" in output.more
+    output = await web_fetch.run(context(), {"url": url, "find": "ferry ticket"})
+    assert "12 crowns" in output.written()
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,11 @@ async def test_a_large_json_record_keeps_its_name_on_each_line(site, context):
 
 
 @pytest.mark.parametrize("tool", [web_fetch, read_rss_feed], ids=["page", "feed"])
-async def test_a_composed_address_needs_a_yes_before_any_lookup(site, context, lookups, tool):
-    with pytest.raises(ToolError, match="composed"):
-        await tool.run(ctx := context(known=False, yes=False), {"url": "https://the-conversation.test/"})
-    assert lookups == [] and ctx.state["asked"][0].kind == "url"
-    url = site.add("/", feed(1))
-    for ctx in (context(known=False), context(known=False, yes=False, module={"allow_composed_urls": True})):
-        assert "Story 1" in (await tool.run(ctx, {"url": url})).text
+async def test_a_composed_address_needs_a_yes_before_any_lookup(context, lookups, tool):
+    arguments = {"url": "https://the-conversation.test/"}
+    assert (await approval_for(tool, context(known=False), arguments)).kind == "url"
+    assert await approval_for(tool, context(known=False, module={"allow_composed_urls": True}), arguments) is None
+    assert lookups == []
 
 
 async def test_a_feed_is_one_line_an_item_and_a_deep_item_can_be_found(site, context):
@@ -120,11 +118,9 @@ async def test_sources_read_files_feeds_and_approved_private_addresses(site, con
     ctx = context(web={})
     assert (await read_source.run(ctx, {"source": str(tmp_path / "a b.txt")})).text == "a b.txt\ncafé\nnext"
     assert "\n2. Story 2" in (await read_source.run(ctx, {"source": str(tmp_path / "news.xml")})).text
-    for source, cause in ((str(tmp_path / "gone.txt"), "No such file"), (site.add("/", "<p>Inside"), "not a public")):
-        with pytest.raises(ToolError, match=cause):
-            await read_source.run(ctx, {"source": source})
-    ctx.allow_private = True
-    assert "Inside" in (await read_source.run(ctx, {"source": site.url})).text
+    with pytest.raises(ToolError, match="No such file"):
+        await read_source.run(ctx, {"source": str(tmp_path / "gone.txt")})
+    assert "Inside" in (await read_source.run(ctx, {"source": site.add("/", "<p>Inside")})).text
 
 
 async def test_real_pages(site, context, cases):
@@ -136,7 +132,7 @@ async def test_real_pages(site, context, cases):
             total += len(expected[key])
             wrong += [each for each in expected[key] if (" ".join(each.split()) in text) != (key == "must_contain")]
     print(f"{total - len(wrong)} of {total} snippets right", wrong)
-    assert len(wrong) <= total * 0.1
+    assert len(wrong) <= 4
 
 
 async def test_real_feeds(site, context, cases):

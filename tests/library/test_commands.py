@@ -71,8 +71,9 @@ def test_a_url_is_added(library, folder):
     assert "secret" not in result.output + library("list", "--json").output
 
 
-def test_two_editions_give_one_passage_but_like_records_all_show(library, folder):
-    (folder / "orchard 2.txt").write_text(ORCHARD.replace("month", "week"))
+def test_a_copy_shows_once_and_like_records_all_show(library, folder):
+    (folder / "backup").mkdir()
+    (folder / "backup/orchard.txt").write_text(ORCHARD)
     for name in ("Alder", "Birch"):
         (folder / f"{name}.txt").write_text(f"{prose(1, 1)} Signed by {name}.")
     library("add", folder)
@@ -117,10 +118,10 @@ def test_collections_are_apart(library, folder, home):
 
 def test_a_missing_embedder_is_pulled_only_on_request(library, folder, ollama):
     ollama.pullable[EMBEDDER] = ollama.models.pop(EMBEDDER)
-    assert "--yes" in library("add", folder, fails=True).stderr
-    assert EMBEDDER not in ollama.models
-    library("add", folder, "--yes")
-    assert len(library.sources()) == 2
+    assert "--yes" in library("add", folder).stderr
+    assert EMBEDDER not in ollama.models and library.rows("list")[0]["embedder"] == ""
+    library("update", "--yes")
+    assert library.rows("list")[0]["embedder"] == "nomic-embed-text"
 
 
 def test_another_embedder_needs_a_reindex_which_keeps_the_ids(filled, folder, ollama, home):

@@ -13,7 +13,9 @@ import pytest
 
 from lessy_tui.features.library import index
 from lessy_tui.features.library.chroma import open_client
+from lessy_tui.features.library.keywords import Keywords
 from lessy_tui.features.library.shelf import Shelf, open_shelf
+from lessy_tui.retrieval.words import terms
 from lessy_tui.settings.config_file import load_config
 from tests.support.books import ORCHARD, prose
 from tests.support.scripted import embed
@@ -47,7 +49,8 @@ def test_a_kill_hides_the_half_indexed_book_and_loses_no_work(filled, tmp_path, 
         adding.kill()
     del ollama.routes["/api/embed"]
     assert filled.sources() == ["orchard.txt", "the_lighthouse.txt"]
-    assert "long.txt" not in {row["source"] for row in filled.rows("search", prose(1, 1))}
+    with open_shelf("books") as shelf:
+        assert not Keywords(shelf).best(terms(prose(1, 1)), 5)
     embedded()
     filled("add", tmp_path / "long.txt")
     assert not set(batches[0]["input"]) & set(embedded())

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from lessy_tui.core import events as ev
 from lessy_tui.core.module import Module
 from lessy_tui.core.tool import ToolContext, ToolError
 from lessy_tui.features.library import tools as tools
@@ -11,6 +12,7 @@ from lessy_tui.features.library.quotes import occurs, quotations
 from lessy_tui.features.library.shelf import open_shelf
 from lessy_tui.settings.config_file import load_config
 from tests.support.books import prose
+from tests.support.harness import chatting, text_of
 
 REAL = "asked, with great courtesy, whether he might dry his boots"
 FALSE = "the sea gives back nothing that it takes"
@@ -22,17 +24,18 @@ async def run(tool, collection="books", **arguments):
 
 async def test_search_cites_and_get_reads_on(filled):
     found = await run(tools.local_document_search, query="drying boots", source="lighthouse")
-    passage = found.sources[0].ref.rpartition("/")[2]
-    assert found.text.startswith(f"## The lighthouse, Chapter 2: The Visitor (id {passage})\n")
-    assert "pears" not in found.text
-    for name in (passage, f"id {passage}", found.sources[0].ref):
+    sources = [passage.source for passage in found.passages]
+    passage = sources[0].ref.rpartition("/")[2]
+    assert found.written().startswith(f"## The lighthouse, Chapter 2: The Visitor (id {passage})\n")
+    assert "pears" not in found.written()
+    for name in (passage, f"id {passage}", sources[0].ref):
         around = await run(tools.local_document_get, id=name)
-        assert around.sources == found.sources[::-1]
+        assert [passage.source for passage in around.passages] == sources[::-1]
     assert "The lighthouse (the_lighthouse.txt" in (await run(tools.local_document_sources)).text
     with pytest.raises(ToolError, match="no passage 99"):
         await run(tools.local_document_get, id="99")
     with pytest.raises(ToolError, match="reads the collection `garden`"):
-        await run(tools.local_document_get, "garden", id=found.sources[0].ref)
+        await run(tools.local_document_get, "garden", id=sources[0].ref)
 
 
 async def test_an_unknown_source_is_said_first(filled):
@@ -53,7 +56,7 @@ async def test_only_invented_quotations_are_marked(filled):
         f'The lighthouse has it that he "{REAL}". The author writes: "{FALSE}". One page reads "from a web page today".'
     )
     module = Module(name="M")
-    assert await tools.unverified_quotes(load_config(), module, answer, ["From a web page, today."]) == [FALSE]
+    assert await tools.unverified_quotes(module, answer, ["From a web page, today."]) == [FALSE]
 
 
 def test_a_books_cast_is_kept_out_of_the_question(library, tmp_path):
@@ -68,33 +71,29 @@ def test_a_books_cast_is_kept_out_of_the_question(library, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        'As Stoker writes, "{}".',
         "In *Dracula* we find “{}”.",
-        "As Van Helsing warns, '{}'.",
+        "The keeper warns, '{}' [2].",
         '"{}" — Bram Stoker',
         'It is so: "{}" (Chapter 3).',
-        "The novel says:\n\n> {}",
         "From Dracula:\n> *{}*",
         "> {}\n> — Bram Stoker",
         '> "{}"\n\n— *Dracula*',
     ],
 )
-def test_attributed_quotations_are_found(text):
-    assert quotations(text.format(FALSE), ["Dracula"]) == [FALSE]
+def test_a_quotation_that_names_its_source_needs_no_question(text):
+    assert [(each.text, each.names_source) for each in quotations(text.format(FALSE), ["Dracula"])] == [(FALSE, True)]
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        'The innkeeper leans over. "{}," she says.',
-        "## Chapter 1\n\n> {}",
         'Stoker writes of "the blood".',
         'The source is:\n```\nprint("{}")\n```',
         "Dracula's guest didn't know that {} of the hosts' things.",
         'Chapter 2 of "The Strange Case of the Rock" is short.',
     ],
 )
-def test_dialogue_code_and_titles_are_not_quotations(text):
+def test_code_and_titles_are_not_quotations(text):
     assert quotations(text.format(FALSE), ["Dracula", "The Strange Case of the Rock"]) == []
 
 
@@ -110,3 +109,20 @@ def test_a_quotation_may_differ_in_form_but_not_in_words():
 def test_the_tools_load_without_chroma_or_numpy():
     code = "import sys, lessy_tui.features.library.tools, lessy_tui.cli.library; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(("verdict", "marked"), [("excerpt", [FALSE]), ("dialogue", [])])
+async def test_the_model_says_whether_a_quotation_claims_a_source(filled, ollama, verdict, marked):
+    ollama.script(f'Dort steht "{FALSE}".', f'{{"they_are": "{verdict}"}}', f'Dort steht "{REAL}".')
+    async with chatting({"name": "M", "enable_chroma": True}) as chat:
+        assert (await chat.say("The sea?")).unverified_quotes == marked
+        assert FALSE in text_of(ollama.chats[1])
+        assert (await chat.say("The sailor?")).unverified_quotes == []
+    assert len(ollama.chats) == 3  # A true quotation costs no question.
+
+
+async def test_an_empty_library_is_no_failure_before_a_turn(ollama):
+    async with chatting({"name": "M", "enable_chroma": True}) as chat:
+        await chat.say("Hello")
+        assert not chat.of(ev.ToolResult)
+        assert ["library is empty" in notice.message for notice in chat.of(ev.Notice)] == [True]

@@ -13,9 +13,9 @@ from lessy_tui.features.library.snapshot import read_unlocked
 from lessy_tui.paths import data_dir, private_dir
 from lessy_tui.sqlite_files import cannot_write
 
-FORMAT = 1
+FORMAT = 2
 
-_SCHEMA = f"""
+_FORMAT_1 = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS state (
     id INTEGER PRIMARY KEY CHECK (id = 1),
@@ -46,9 +46,15 @@ CREATE TABLE IF NOT EXISTS vectors (
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content=passages, content_rowid=id, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, row);
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 COMMIT;
 """
+_ADDED_IN_FORMAT_2 = (
+    "folders (path BLOB PRIMARY KEY, identity TEXT NOT NULL, language TEXT NOT NULL)",
+    "files (origin TEXT PRIMARY KEY, stamp TEXT NOT NULL, device TEXT NOT NULL, modified REAL,"
+    " in_folder INTEGER NOT NULL, removed INTEGER NOT NULL) WITHOUT ROWID",
+    "unembedded (book INTEGER PRIMARY KEY)",  # Ready books that are found by keywords only.
+)
 
 
 class CannotWrite(LessyError):
@@ -93,7 +99,9 @@ def connect(name: str, create: bool = False) -> Iterator[sqlite3.Connection]:
             if version > FORMAT:
                 raise LessyError(f"The collection `{name}` was written by a newer Lessy. Upgrade Lessy to open it.")
             if not version:
-                db.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
+                db.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_FORMAT_1}")
+            if version < FORMAT:
+                _upgrade(db)
             yield db
     except sqlite3.OperationalError as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL):
@@ -103,6 +111,29 @@ def connect(name: str, create: bool = False) -> Iterator[sqlite3.Connection]:
         raise LessyError(
             f"The library file {path} is damaged ({error}). Move its folder away and add the books again."
         ) from error
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    """A file that cannot be written gets the new tables for this connection only."""
+    read_only = db.execute("PRAGMA query_only").fetchone()[0]
+    if not read_only:
+        try:
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                for table in _ADDED_IN_FORMAT_2:
+                    db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+                # With no stamp, each file is read again by today's reader, where it still exists.
+                origins = [row for row in db.execute("SELECT origin FROM books") if os.path.isabs(row[0])]
+                db.executemany("INSERT OR IGNORE INTO files VALUES (?, '', '', NULL, FALSE, FALSE)", origins)
+                db.execute(f"PRAGMA user_version = {FORMAT}")
+            return
+        except sqlite3.OperationalError as error:
+            if not cannot_write(error):
+                raise
+    db.execute("PRAGMA query_only = OFF")
+    for table in _ADDED_IN_FORMAT_2:
+        db.execute(f"CREATE TEMP TABLE {table}")
+    db.execute("PRAGMA query_only = ON")
 
 
 def _make_folders(name: str) -> None:

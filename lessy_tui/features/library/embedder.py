@@ -7,8 +7,8 @@ import numpy as np
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.ollama_models import same_model
-from lessy_tui.backends.server import Server
-from lessy_tui.core.backend import ContextOverflow
+from lessy_tui.backends.server import Server, ServerDown
+from lessy_tui.core.backend import BackendError, ContextOverflow
 from lessy_tui.errors import LessyError
 from lessy_tui.features.library import vectors
 from lessy_tui.features.library.chunk import windows
@@ -16,9 +16,14 @@ from lessy_tui.features.library.database import is_read_only
 from lessy_tui.features.library.shelf import on_shelf
 from lessy_tui.features.library.vectors import Maker, Vectors, unit
 from lessy_tui.retrieval.embedder_prefixes import for_passage, for_query
-from lessy_tui.settings.config import Config
+from lessy_tui.settings.address import module_backend
+from lessy_tui.settings.config import BackendConfig, Config
 
 _SAME_VECTOR = 0.99
+
+
+class NoEmbedder(LessyError):
+    """The library then works by keywords."""
 
 
 class OtherEmbedder(LessyError):
@@ -92,7 +97,35 @@ class Embedder:
         return maker
 
 
+def embedding_model(config: Config) -> str:
+    """Empty if the user wants none."""
+    name = (config.embedding_model or "").strip()
+    return "" if name.lower() == "none" else name
+
+
+def embedding_server(config: Config) -> BackendConfig:
+    return module_backend(config.embedding_backend, config.backend)
+
+
 @asynccontextmanager
 async def open_embedder(config: Config) -> AsyncIterator[Embedder]:
-    async with connected(config.backend) as server:
-        yield Embedder(server, config.embedding_model)
+    """Raises NoEmbedder if none is set, or if the server can have none."""
+    if not (model := embedding_model(config)):
+        raise NoEmbedder("No embedder is in use.")
+    settings = embedding_server(config)
+    async with connected(settings) as server:
+        embedder = Embedder(server, model)
+        if settings.kind == "openai":  # Such a server has one model, and only a request shows whether it embeds.
+            try:
+                await embedder.digest()
+                await embedder.queries(["?"])
+            except ServerDown:
+                raise
+            except BackendError as error:
+                if config.embedding_backend:  # The user meant this server, so its own complaint is the best advice.
+                    raise
+                raise NoEmbedder(
+                    f"The model server gives no embeddings for `{model}`. Start a second server for the embedder, "
+                    "and name it under embedding_backend in config.yaml."
+                ) from error
+        yield embedder

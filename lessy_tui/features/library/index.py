@@ -8,7 +8,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from lessy_tui.features.library.chroma import ChromaFailed, shown
 from lessy_tui.features.library.database import CannotWrite, collection_dir
 from lessy_tui.features.library.records import Book
 from lessy_tui.features.library.shards import Batch, Nearest, Shards
-from lessy_tui.features.library.shelf import Shelf
+from lessy_tui.features.library.shelf import EMBEDDED, Shelf
 from lessy_tui.features.library.vectors import Vectors
 
 _BATCH = 250
@@ -50,6 +50,13 @@ class Index:
 
     def change(self, add: list[Book], drop: list[Book]) -> None:
         """Makes `add` ready and deletes `drop`, all or nothing."""
+        if self._read_only:
+            raise CannotWrite(self._shelf.name)
+        if not any(book.embedded for book in [*add, *(book for book in drop if book.ready)]):
+            with self._shelf.db:  # Chroma has no part in it, and takes a second to load.
+                self._shelf.make_ready(add)
+                self._shelf.delete(drop)
+            return
         chroma = self._shards()
         with self._writing():
             for number, batch in self._batches(book for book in drop if book.ready):
@@ -61,10 +68,20 @@ class Index:
             if drop:
                 chroma.keep_only(self._shard_numbers())
 
-    def switch_to(self, maker: int) -> None:
+    def add_vectors(self, books: list[Book]) -> None:
+        """Of ready books that were found by keywords only."""
+        chroma = self._shards()
+        with self._writing():
+            for number, batch in self._batches(replace(book, embedded=True) for book in books):
+                chroma.upsert(number, batch)
+            self._shelf.db.executemany("DELETE FROM unembedded WHERE book = ?", [[book.id] for book in books])
+
+    def switch_to(self, maker: int, has_every_book: bool = False) -> None:
         """From now on, search with the vectors of another embedder."""
         self._distrust()
         with self._shelf.db:
+            if has_every_book:
+                self._shelf.db.execute("DELETE FROM unembedded")
             vectors.keep_only(self._shelf, maker)
         self._shards()
 
@@ -139,15 +156,16 @@ class Index:
             opened.shards.close()
 
     def _shard_numbers(self) -> set[int]:
-        """Those that hold a passage of a ready book."""
+        """Those that hold a passage of a ready book with vectors."""
         spans = self._shelf.db.execute(
-            "SELECT DISTINCT first / :size, last / :size FROM books WHERE ready", {"size": shards.PASSAGES}
+            f"SELECT DISTINCT first / :size, last / :size FROM books WHERE ready AND {EMBEDDED}",
+            {"size": shards.PASSAGES},
         )
         return {number for first, last in spans for number in range(first, last + 1)}
 
     def _batches(self, books: Iterable[Book]) -> Iterator[tuple[int, Batch]]:
         """The vectors of `books`, shard by shard."""
-        in_order = sorted(books, key=lambda book: book.first)
+        in_order = sorted((book for book in books if book.embedded), key=lambda book: book.first)
         made = vectors.of_books(self._shelf, self._shelf.state().embedder or 0, in_order)
         for number, in_shard in groupby(made, lambda each: each[0] // shards.PASSAGES):
             while batch := list(islice(in_shard, _BATCH)):

@@ -1,18 +1,20 @@
 """Adds, re-indexes and removes books. Reading, embedding and storing overlap, so the embedder never waits."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from filelock import FileLock, Timeout
 
-from lessy_tui.features.library import vectors
+from lessy_tui.errors import LessyError
+from lessy_tui.features.library import scanning, vectors, watched
 from lessy_tui.features.library.database import collection_dir
-from lessy_tui.features.library.embedder import Embedder, open_embedder
+from lessy_tui.features.library.embedder import Embedder, NoEmbedder, open_embedder
 from lessy_tui.features.library.index import open_index
-from lessy_tui.features.library.intake import take_in
+from lessy_tui.features.library.intake import EMPTIED, take_in
 from lessy_tui.features.library.records import Book
 from lessy_tui.features.library.reports import Outcome, Progress, Report
 from lessy_tui.features.library.shelf import Shelf, on_shelf, open_shelf
@@ -22,6 +24,7 @@ from lessy_tui.settings.config import Config
 _BATCH_PASSAGES = 12  # Small, since a search from the app waits behind it and a kill loses it.
 _READ_AHEAD_BOOKS = 2 * _BATCH_PASSAGES
 _REQUESTS_IN_FLIGHT = 2
+_PUBLISHED_TOGETHER = 200  # Passages, where none waits for the embedder.
 
 
 @dataclass
@@ -42,19 +45,23 @@ class Indexer:
     async def add(self, staged: AsyncIterator[Book]) -> None:
         await self._embed(staged, self._publish)
 
+    async def embed_the_rest(self) -> None:
+        """The books that are found by keywords only."""
+
+        async def finish(books: list[Book]) -> None:
+            await on_shelf(self.collection, _add_vectors, self.config, books)
+
+        await self._embed(_each(await on_shelf(self.collection, Shelf.unembedded)), finish)
+
     async def reindex(self) -> None:
         """The old vectors serve searches until every new one is there."""
-
-        async def ready_books() -> AsyncIterator[Book]:
-            for book in await on_shelf(self.collection, Shelf.books):
-                yield book
 
         async def collect(finished: list[Book]) -> None:
             books.extend(finished)
 
         books: list[Book] = []
-        await self._embed(ready_books(), collect)
-        await on_shelf(self.collection, _switch, self.config, self.maker)
+        await self._embed(_each(await on_shelf(self.collection, Shelf.books)), collect)
+        await on_shelf(self.collection, _switch, self.config, self.maker, has_every_book=True)
         for book in books:
             self.report(Outcome(book.name, "reindexed", f"{book.label}; {book.extent}"))
 
@@ -114,22 +121,56 @@ class Indexer:
 
 @asynccontextmanager
 async def open_indexer(config: Config, collection: str, report: Report, anew: bool = False) -> AsyncIterator[Indexer]:
-    """The one writer of a collection. Unless the vectors are made `anew`, the embedder must be the collection's."""
+    async with only_writer(collection, report), indexer_for(config, collection, report, anew) as indexer:
+        yield indexer
+
+
+@asynccontextmanager
+async def indexer_for(config: Config, collection: str, report: Report, anew: bool = False) -> AsyncIterator[Indexer]:
+    """For the one writer. Unless the vectors are made `anew`, the embedder must be the collection's."""
     async with open_embedder(config) as embedder:
         digest = await embedder.digest()
-        # While one connection is open, the many short ones need not fold the journal into the file as they close.
-        with open_shelf(collection, create=True):
-            async with _only_writer(collection, report):
-                maker = None if anew else await embedder.check(collection)
-                maker_id = maker.id if maker else await _maker_for(collection, embedder, digest)
-                if not maker and not anew:
-                    await on_shelf(collection, _switch, config, maker_id)
-                yield Indexer(config, collection, report, embedder, maker_id)
+        maker = None if anew else await embedder.check(collection)
+        maker_id = maker.id if maker else await _maker_for(collection, embedder, digest)
+        if not maker and not anew:
+            await on_shelf(collection, _switch, config, maker_id)
+        yield Indexer(config, collection, report, embedder, maker_id)
 
 
 async def add(config: Config, collection: str, targets: list[str], report: Report, language: str = "") -> None:
-    async with open_indexer(config, collection, report) as indexer:
-        await indexer.add(take_in(collection, targets, language, report))
+    async with only_writer(collection, report):
+        staged = take_in(collection, targets, language, report)
+        try:
+            async with indexer_for(config, collection, report) as indexer:
+                await indexer.add(staged)
+                await indexer.embed_the_rest()
+        except NoEmbedder as cause:
+            report(Outcome(collection, "warning", f"New books are found by keywords only. {cause}"))
+            await add_by_keywords(config, collection, staged, report)
+        await drop_deleted(config, collection, report)
+
+
+async def add_by_keywords(config: Config, collection: str, staged: AsyncIterator[Book], report: Report) -> None:
+    waiting: list[Book] = []
+
+    async def publish() -> None:
+        books = waiting.copy()
+        waiting.clear()
+        for outcome in await on_shelf(collection, _make_ready, config, books, embedded=False) if books else ():
+            report(outcome)
+
+    try:
+        async for book in staged:
+            waiting.append(book)
+            if sum(each.size for each in waiting) >= _PUBLISHED_TOGETHER:
+                await publish()
+    finally:  # What has been read counts, even if time runs out on the next file.
+        await publish()
+
+
+async def drop_deleted(config: Config, collection: str, report: Report) -> None:
+    for book in await on_shelf(collection, _drop_deleted, config):
+        report(Outcome(book.name, "removed", "Its file is gone or empty."))
 
 
 async def reindex(config: Config, collection: str, report: Report) -> None:
@@ -138,23 +179,35 @@ async def reindex(config: Config, collection: str, report: Report) -> None:
 
 
 def remove(shelf: Shelf, config: Config, books: list[Book]) -> None:
+    """They stay out, even if their files are in a folder that is followed."""
     with open_index(shelf, config.library.chroma_url) as index:
         index.change([], shelf.books_by_id(book.id for book in books))
+    watched.mark_removed(shelf, (book.origin for book in books))
 
 
 @asynccontextmanager
-async def _only_writer(collection: str, report: Report) -> AsyncIterator[None]:
-    lock = FileLock(collection_dir(collection) / "writer.lock")
-    while not lock.is_locked:
+async def only_writer(collection: str, report: Report, patience: float | None = None) -> AsyncIterator[None]:
+    """Waits for any other writer, for at most `patience` seconds if that is given."""
+    # While one connection is open, the many short ones need not fold the journal into the file as they close.
+    with open_shelf(collection, create=True):
+        lock, began = FileLock(collection_dir(collection) / "writer.lock"), time.monotonic()
+        while not lock.is_locked:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if patience is not None and time.monotonic() - began > patience:
+                    raise LessyError("Another Lessy is adding to it.") from None
+                report(Progress(collection, "waiting for another Lessy that is adding to it"))
+                await asyncio.sleep(0.25)
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            report(Progress(collection, "waiting for another Lessy that is adding to it"))
-            await asyncio.sleep(0.25)
-    try:
-        yield
-    finally:
-        lock.release()
+            yield
+        finally:
+            lock.release()
+
+
+async def _each(books: list[Book]) -> AsyncIterator[Book]:
+    for book in books:
+        yield book
 
 
 async def _maker_for(collection: str, embedder: Embedder, digest: str) -> int:
@@ -165,14 +218,31 @@ async def _maker_for(collection: str, embedder: Embedder, digest: str) -> int:
     return await on_shelf(collection, vectors.record_maker, None, embedder.model, digest)
 
 
-def _switch(shelf: Shelf, config: Config, maker: int) -> None:
+def _switch(shelf: Shelf, config: Config, maker: int, has_every_book: bool = False) -> None:
     with open_index(shelf, config.library.chroma_url) as index:
-        index.switch_to(maker)
+        index.switch_to(maker, has_every_book)
 
 
-def _make_ready(shelf: Shelf, config: Config, books: list[Book]) -> list[Outcome]:
+def _add_vectors(shelf: Shelf, config: Config, books: list[Book]) -> None:
     with open_index(shelf, config.library.chroma_url) as index:
-        books = [book for book in shelf.books_by_id(book.id for book in books) if not book.ready]
+        index.add_vectors(shelf.books_by_id(book.id for book in books))
+
+
+def _drop_deleted(shelf: Shelf, config: Config) -> list[Book]:
+    gone = scanning.changes(shelf).gone
+    books = [book for origin in gone for book in shelf.books_from(origin)] + shelf.books_with(EMPTIED)
+    if books:
+        with open_index(shelf, config.library.chroma_url) as index:
+            books = shelf.books_by_id(book.id for book in books)
+            index.change([], books)
+    watched.discard(shelf, gone)
+    return books
+
+
+def _make_ready(shelf: Shelf, config: Config, books: list[Book], embedded: bool = True) -> list[Outcome]:
+    with open_index(shelf, config.library.chroma_url) as index:
+        staged = shelf.books_by_id(book.id for book in books)
+        books = [replace(book, embedded=embedded) for book in staged if not book.ready]
         older = {old.origin: old for book in books for old in shelf.books_from(book.origin) if old.ready}
         index.change(books, list(older.values()))
     return [

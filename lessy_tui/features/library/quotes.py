@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from lessy_tui.retrieval.words import words
 
@@ -13,34 +14,39 @@ _QUOTED = re.compile(
     r"|(?<!\w)['‘](\w(?:[^'‘’]|(?<=\w)['’](?=\w)){1,2000})['’](?!\w)"
 )
 _SIGNATURE = re.compile(r"(?:\n|(?<=[.!?\"”*_]) )[*_ ]*(?:—|–|--?|\()\s*[*_]*[A-Z][^\n]{0,120}$")
-_CUE = re.compile(
-    r"(?i:\b(?:writes|wrote|quot(?:e|es|ed|ing|ation)|excerpt|according to|puts? it|in the words of|library"
-    r"|(?:the|this|that|a|one|following) passage|the (?:book|novel|text|source|author|narrator)"
-    r"|(?:chapter|ch\.|page|p\.|passage|id) ?(?:\d+|[IVXL]+))\b)"
-    r"|\b[Aa]s (?:the )?(?:[A-Z][\w.]* ){1,4}(?:\w+ )?(?:says|said|warn|observ|declar|not|remark|tell|lament|confess)"
-    r"|[\"”»][*_ ]*(?:—|–|--) ?[*_]*[A-Z]"
-)
+# A numbered source, or a dash or a bracket straight after the quotation.
+_CITATION = re.compile(r"\[\d+\]|\"\"[*_ ]*(?:(?:—|–|--) ?[*_]*[A-Z]|\([^)]*\d[^)]*\))")
+_INTRODUCED = re.compile(r"[:：][*_\s]*\"\"")
 _OMISSION = re.compile(r"\.\s?\.\s?\.|…|\[[^\]]{2,}\]")
 
 
-def quotations(text: str, names: Iterable[str] = ()) -> list[str]:
-    """Quoted runs that `text` attributes to a source, by a phrase such as "writes" or by one of `names`.
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+    paragraph: str  # With the line that leads into it.
+    names_source: bool  # By a title, an author or a citation. Otherwise it may be dialogue.
+    is_introduced: bool  # By a colon.
 
-    What a character says in a story that the model is telling has no such phrase, and is left alone.
-    """
+
+def quotations(text: str, names: Iterable[str] = ()) -> list[Quotation]:
+    """The quoted runs of `text` that are not code, and not one of the `names` of books and authors."""
     known = {f" {' '.join(words(name))} " for name in names}
     paragraphs = [each.strip() for each in re.split(r"\n\s*\n|\n(?=>)(?<=:\n)", _CODE.sub("", text))]
-    found: list[str] = []
+    found: dict[str, Quotation] = {}
     for index, paragraph in enumerate(paragraphs):
+        quotes, frame = _split(paragraph)
+        quotes = [each for each in quotes if len(words(each)) >= SHORTEST and f" {' '.join(words(each))} " not in known]
+        if not quotes:
+            continue
         before = paragraphs[index - 1] if index and paragraphs[index - 1].rstrip("*_").endswith(":") else ""
         after = "".join(paragraphs[index + 1 : index + 2])
-        quotes, frame = _split(paragraph)
-        if quotes:
-            frame = " ".join((before, frame, after if _SIGNATURE.match(f"\n{after}") else ""))
-            spoken = f" {' '.join(words(frame))} "
-            if _CUE.search(frame) or any(name in spoken for name in known):
-                found += (q for q in quotes if len(words(q)) >= SHORTEST and f" {' '.join(words(q))} " not in known)
-    return list(dict.fromkeys(found))
+        frame = " ".join((before, frame, after if _SIGNATURE.match(f"\n{after}") else ""))
+        spoken = f" {' '.join(words(frame))} "
+        names_source = bool(_CITATION.search(frame)) or any(name in spoken for name in known)
+        for quote in quotes:
+            shown = f"{before} {paragraph}".strip()
+            found.setdefault(quote, Quotation(quote, shown, names_source, bool(_INTRODUCED.search(frame))))
+    return list(found.values())
 
 
 def _split(paragraph: str) -> tuple[list[str], str]:
@@ -50,7 +56,7 @@ def _split(paragraph: str) -> tuple[list[str], str]:
         if not re.match(r"[*_]*[\"“«]", paragraph):
             signature = _SIGNATURE.search(paragraph)
             quote = paragraph[: signature.start()] if signature else paragraph
-            return [" ".join(quote.split()).strip("*_")], f'""{signature[0].strip()}' if signature else ""
+            return [" ".join(quote.split()).strip("*_")], f'""{signature[0].strip()}' if signature else '""'
     quotes = [" ".join(match[match.lastindex or 0].split()) for match in _QUOTED.finditer(paragraph)]
     return quotes, _QUOTED.sub('""', paragraph)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,7 @@ class Weights:
     """Tuned on the odd Cranfield queries and the `tune` questions of benchmarks/library."""
 
     meaning: float = 0.75
+    meaning_unknown: float = 1.0  # A passage with no vectors has its wording counted again. Not tuned.
     retold: float = 0.75
     every_part: float = 0.7
     single_words: float = 0.4
@@ -44,19 +45,24 @@ class Weights:
 @dataclass(frozen=True)
 class Candidates:
     passages: list[Passage]
-    vectors: list[Vectors]
+    vectors: list[Vectors]  # With no rows for a passage that has none.
     terms: list[list[str]]
     mean_length: float  # In terms, over the library.
     total: int  # Passages in the library.
 
 
 def score(found: Candidates, query: Query, asked: Vectors, weights: Weights) -> Scores:
-    """`asked` has a row for each text in `query.to_embed`."""
-    whole = unit(np.array([rows.mean(axis=0) for rows in found.vectors]))
-    direct = _meaning(found, whole, query, asked, weights) + _wording(found, query, weights)
-    direct += _phrasing(found, query, weights) + _book(found, query, weights)
+    """`asked` has a row for each text in `query.to_embed`, or none if there is no embedder."""
+    wording = _wording(found, query, weights)
+    meaning = weights.meaning_unknown * wording
+    embedded = [index for index, rows in enumerate(found.vectors) if len(rows)]
+    whole = unit(np.array([found.vectors[index].mean(axis=0) for index in embedded]))
+    if len(embedded) > 1:
+        passages, rows = [found.passages[i] for i in embedded], [found.vectors[i] for i in embedded]
+        meaning[embedded] = _meaning(replace(found, passages=passages, vectors=rows), whole, query, asked, weights)
+    direct = meaning + wording + _phrasing(found, query, weights) + _book(found, query, weights)
     direct += weights.scene * _scene(found, direct)
-    return direct + _likeness(found, whole, direct, weights)
+    return direct + _likeness(found, whole, direct, weights) if len(embedded) == len(direct) else direct
 
 
 def _standard(scores: Scores) -> Scores:

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from lessy_tui.errors import LessyError
+from lessy_tui.text import counted
 
 DEFAULT_COLLECTION = "books"
 
@@ -19,6 +21,21 @@ class Book:
     first: int  # Its passages have the ids from `first` to `last`. An id is never used again.
     last: int
     ready: bool
+    embedded: bool = True  # Otherwise it is found by keywords only.
+    modified: float | None = None  # When its file was last changed.
+
+    @property
+    def date(self) -> str:
+        """Empty for a download or an import."""
+        try:
+            return "" if self.modified is None else f"{datetime.fromtimestamp(self.modified):%Y-%m-%d %H:%M}"
+        except (OverflowError, OSError, ValueError):
+            return ""
+
+    @property
+    def version(self) -> str:
+        """What tells it from a book that is nearly the same."""
+        return f"{self.name}, changed {self.date}" if self.date else self.name
 
     @property
     def size(self) -> int:
@@ -26,7 +43,7 @@ class Book:
 
     @property
     def extent(self) -> str:
-        return f"{self.size:,} passage{'s' * (self.size != 1)}"
+        return counted(self.size, "passage")
 
     @property
     def label(self) -> str:
@@ -62,6 +79,9 @@ class Passage:
 class Hit:
     passage: Passage
     score: float
+    excerpt: str = ""  # The few sentences that fit the query best.
+    is_exact: bool = False  # It has the query word for word.
+    has_variant: bool = False  # Another hit is from another version of the same text, so the dates matter.
 
 
 def parse_ref(ref: str, collection: str = DEFAULT_COLLECTION) -> tuple[str, int]:

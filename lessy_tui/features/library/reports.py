@@ -21,7 +21,7 @@ class Outcome:
     """Reported only once it is stored."""
 
     name: str
-    status: Literal["added", "replaced", "reindexed", "unchanged", "skipped", "warning", "failed"]
+    status: Literal["added", "replaced", "reindexed", "unchanged", "removed", "skipped", "warning", "failed"]
     detail: str = ""
 
     def __str__(self) -> str:
@@ -29,3 +29,7 @@ class Outcome:
 
 
 Report = Callable[[Progress | Outcome], None]
+
+
+def ignore(news: Progress | Outcome) -> None:
+    """A report that nobody reads."""

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """With a JSON list as its parameter, this has no limit on the number of values."""
+EMBEDDED = "id NOT IN unembedded"
+_BOOK = f"*, {EMBEDDED}, (SELECT modified FROM files WHERE files.origin = books.origin)"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,13 @@ class Shelf:
 
     def embedder_name(self) -> str:
         row = self.db.execute("SELECT model FROM embedders JOIN state ON embedders.id = state.embedder").fetchone()
-        return row[0] if row else ""
+        return row[0] if row and self.has_vectors() else ""
+
+    def has_vectors(self) -> bool:
+        return bool(self.db.execute(f"SELECT 1 FROM books WHERE ready AND {EMBEDDED}").fetchone())
+
+    def unembedded(self) -> list[Book]:
+        return self._books("id IN unembedded")
 
     def books(self) -> list[Book]:
         return sorted(self._books("ready"), key=lambda book: (book.title.casefold(), book.id))
@@ -75,14 +83,15 @@ class Shelf:
     def books_from(self, origin: str) -> list[Book]:
         return self._books("origin = ?", origin)
 
-    def books_with(self, digest: str) -> list[Book]:
-        return self._books("ready AND digest = ?", digest)
+    def books_with(self, content: str) -> list[Book]:
+        """By the hash that a digest starts with."""
+        return self._books("ready AND digest BETWEEN ? AND ?", content, f"{content}~")
 
     def books_by_id(self, ids: Iterable[int]) -> list[Book]:
         return self._books(f"id {AMONG}", json.dumps(list(ids)))
 
     def _books(self, where: str, *values: Any) -> list[Book]:
-        return [Book(*row) for row in self.db.execute(f"SELECT * FROM books WHERE {where}", values)]
+        return [Book(*row) for row in self.db.execute(f"SELECT {_BOOK} FROM books WHERE {where}", values)]
 
     def passages(self, ids: Iterable[int]) -> list[Passage]:
         """Those of `ids` that are in a ready book, in that order."""
@@ -128,9 +137,23 @@ class Shelf:
             self.delete(self._books("origin = ? AND NOT ready AND id != ?", origin, book))
         return self._books("id = ?", book)[0]
 
-    def move(self, book: Book, origin: str) -> None:
+    def move(self, book: Book, origin: str, name: str, title: str) -> None:
         with self.db:
-            self.db.execute("UPDATE books SET origin = ? WHERE id = ?", (origin, book.id))
+            self.db.execute(
+                "UPDATE books SET origin = ?, name = ?, title = ? WHERE id = ?", (origin, name, title, book.id)
+            )
+            self.db.execute("DELETE FROM files WHERE origin = ?", [book.origin])
+
+    def holds(self, book: Book, chunks: list[Chunk]) -> bool:
+        """Whether the book's passages are these."""
+        rows = self.db.execute(
+            "SELECT text, chapter, page, last_page FROM passages WHERE id BETWEEN ? AND ?", (book.first, book.last)
+        )
+        return book.size == len(chunks) and [Chunk(*row) for row in rows] == chunks
+
+    def set_digest(self, book: Book, digest: str) -> None:
+        with self.db:
+            self.db.execute("UPDATE books SET digest = ? WHERE id = ?", (digest, book.id))
 
     def make_ready(self, books: list[Book]) -> None:
         """Part of the caller's transaction, as `delete` is."""
@@ -141,6 +164,8 @@ class Shelf:
                 (book.first, book.last),
             )
             self._count(book, 1)
+            if not book.embedded:
+                self.db.execute("INSERT INTO unembedded VALUES (?)", [book.id])
 
     def delete(self, books: list[Book]) -> None:
         for book in books:
@@ -159,6 +184,7 @@ class Shelf:
                 hashes,
             )
             self.db.execute("DELETE FROM books WHERE id = ?", [book.id])
+            self.db.execute("DELETE FROM unembedded WHERE book = ?", [book.id])
 
     def _count(self, book: Book, sign: int) -> None:
         rows = self.db.execute("SELECT terms FROM passages WHERE id BETWEEN ? AND ?", (book.first, book.last))
@@ -180,3 +206,15 @@ async def on_shelf(name: str, work: Callable[Concatenate[Shelf, P], T], *args: P
             return work(shelf, *args, **kwargs)
 
     return await asyncio.to_thread(run)
+
+
+async def has_books(name: str) -> bool:
+    """Or a folder that may have some by now. True too for a damaged library, whose search will say so."""
+
+    def look(shelf: Shelf) -> bool:
+        return bool(shelf.state().passages or shelf.db.execute("SELECT 1 FROM folders").fetchone())
+
+    try:
+        return await on_shelf(name, look)
+    except LessyError:
+        return True

@@ -2,21 +2,25 @@
 
 import asyncio
 import importlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 from lessy_tui.core import tool as core
 from lessy_tui.core.define import tool
 from lessy_tui.core.events import Source
+from lessy_tui.core.loop import Loop
 from lessy_tui.core.module import Module
 from lessy_tui.core.tool import Effect, ToolContext, ToolError, ToolOutput
 from lessy_tui.errors import LessyError
-from lessy_tui.features.library.naming import UnknownBook, find_books
+from lessy_tui.features.library.naming import UnknownBook
 from lessy_tui.features.library.records import Passage, parse_ref
+from lessy_tui.features.library.reports import Outcome, Progress
 from lessy_tui.features.library.shelf import EmptyLibrary, Shelf, on_shelf
+from lessy_tui.text import one_line
 
 _MOST_LISTED = 200
+_MOST_WARNINGS = 3
 
 
 @tool(Effect.OUTSIDE_TEXT, role="search")
@@ -27,16 +31,24 @@ async def local_document_search(
     await asyncio.to_thread(importlib.import_module, "lessy_tui.features.library.search")
     from lessy_tui.features.library.search import search
 
-    collection, within, note = ctx.module.collection, None, ""
+    collection, limit = ctx.module.collection, 3 if ctx.config.num_ctx < 8192 else 5
+    warnings: dict[str, None] = {}
+    note = ""
+
+    def report(news: Progress | Outcome) -> None:
+        if isinstance(news, Outcome) and news.status in ("warning", "failed"):
+            warnings[one_line(f"{news.name}: {news.detail}", 400)] = None
+
     with _told_to_user():
-        if source.strip():
-            try:
-                within = await on_shelf(collection, lambda shelf: find_books(shelf.some_books(), source))
-            except UnknownBook:
-                note = f'The library has no book called "{source}". These passages are from other books.'
-        hits = await search(ctx.config, collection, query, 3 if ctx.config.num_ctx < 8192 else 5, within)
-    output = _shown(collection, [hit.passage for hit in hits])
-    output.text, output.focus = note, query
+        try:
+            hits = await search(ctx.config, collection, query, limit, source.strip(), report)
+        except UnknownBook:
+            note = f'The library has no book called "{source}". These passages are from other books.'
+            hits = await search(ctx.config, collection, query, limit, report=report)
+    output = _shown(collection, [hit.passage for hit in hits], {hit.passage.id for hit in hits if hit.has_variant})
+    output.text, output.focus = note if hits else "No passage has these words. Try others.", query
+    if warnings:
+        output.notice = "Library: " + " ".join(list(warnings)[-_MOST_WARNINGS:])
     return output
 
 
@@ -46,8 +58,9 @@ async def local_document_sources(ctx: ToolContext) -> str:
     with _told_to_user():
         books = await on_shelf(ctx.module.collection, Shelf.some_books)
     lines = [f"- {book.label} ({book.name}; ids {book.first} to {book.last})" for book in books[:_MOST_LISTED]]
-    more = [f"and {len(books) - len(lines)} more"] * (len(books) > len(lines))
-    return "\n".join([f"Books in the library: {len(books)}", *lines, *more])
+    if len(books) > len(lines):
+        lines.append(f"and {len(books) - len(lines)} more")
+    return "\n".join([f"Books in the library: {len(books)}", *lines])
 
 
 @tool(Effect.OUTSIDE_TEXT)
@@ -65,20 +78,23 @@ async def local_document_get(
         return _shown(collection, await on_shelf(collection, Shelf.around, passage, min(max(neighbours, 0), 5)))
 
 
-async def unverified_quotes(module: Module, answer: str, results: list[str]) -> list[str]:
+async def unverified_quotes(module: Module, answer: str, results: list[str], loop: Loop | None = None) -> list[str]:
     """What `answer` quotes from a source, though it is neither in `results` nor in the module's collection."""
+    from lessy_tui.features.library.attribution import attributed
     from lessy_tui.features.library.verify import not_in_library
 
     try:
-        return await on_shelf(module.collection, not_in_library, answer, results)
+        unfound = await on_shelf(module.collection, not_in_library, answer, results)
     except LessyError:
         return []  # The tools have said what is wrong with the library. The answer itself still stands.
+    return await attributed(loop, unfound)
 
 
-def _shown(collection: str, passages: list[Passage]) -> ToolOutput:
-    found = [
-        core.Passage(Source(each.citation, each.ref(collection)), each.text, f"(id {each.id})") for each in passages
-    ]
+def _shown(collection: str, passages: list[Passage], dated: Container[int] = ()) -> ToolOutput:
+    found = []
+    for each in passages:
+        label = f"(id {each.id}; {each.book.version})" if each.id in dated else f"(id {each.id})"
+        found.append(core.Passage(Source(each.citation, each.ref(collection)), each.text, label))
     return ToolOutput(passages=found)
 
 

@@ -39,9 +39,9 @@ def makers(shelf: Shelf) -> list[Maker]:
 
 
 def current_maker(shelf: Shelf) -> Maker | None:
-    """None for a collection with no book in it, which any embedder may fill."""
-    state = shelf.state()
-    return next((maker for maker in makers(shelf) if maker.id == state.embedder and state.passages), None)
+    """None for a collection with no embedded book in it, which any embedder may fill."""
+    current = shelf.state().embedder if shelf.has_vectors() else None
+    return next((maker for maker in makers(shelf) if maker.id == current), None)
 
 
 def record_maker(shelf: Shelf, maker: int | None, model: str, digest: str) -> int:

@@ -3,7 +3,7 @@
 import re
 
 from lessy_tui.features.library.keywords import Keywords
-from lessy_tui.features.library.quotes import fragments, occurs, quotations
+from lessy_tui.features.library.quotes import Quotation, fragments, occurs, quotations
 from lessy_tui.features.library.records import Book
 from lessy_tui.features.library.shelf import Shelf
 from lessy_tui.retrieval.words import terms
@@ -11,14 +11,15 @@ from lessy_tui.retrieval.words import terms
 _CANDIDATES = 20
 
 
-def not_in_library(shelf: Shelf, answer: str, results: list[str]) -> list[str]:
-    """The attributed quotations that neither this turn's tool results nor any book holds."""
+def not_in_library(shelf: Shelf, answer: str, results: list[str]) -> list[Quotation]:
+    """The quotations that neither this turn's tool results nor any book holds."""
     books = shelf.books()
     if not books:
         return []
     quotes = quotations(answer, {name for book in books for name in _names(book) if name in answer})
     keywords = Keywords(shelf)
-    return [q for q in quotes if not any(occurs(q, result) for result in results) and not _in_books(shelf, keywords, q)]
+    unread = [quote for quote in quotes if not any(occurs(quote.text, result) for result in results)]
+    return [quote for quote in unread if not _in_books(shelf, keywords, quote.text)]
 
 
 def _names(book: Book) -> list[str]:
