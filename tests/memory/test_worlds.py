@@ -120,3 +120,17 @@ def test_worlds_are_chosen_and_deleted_from_the_command_line(ice):
     assert ice.folder.exists()
     lessy_worlds("delete", "ice", "--yes")
     assert not ice.folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "hidden"),
+    [
+        ("Who is the werewolf?", "It is Father Aldric.", True),
+        ("Tell me of Aldric", "He is the werewolf.", True),
+        ("Who saw the werewolf?", "Father Aldric shrugs.", False),
+        ("I follow Aldric", "A werewolf howls in the hills.", False),
+    ],
+)
+def test_a_secret_is_caught_across_question_and_answer(asked, reply, hidden):
+    gate = gate_for([SECRET], ["A werewolf killed Maud."], asked)
+    assert gate.feed(reply) + gate.flush() == ("[Hidden]" if hidden else reply)

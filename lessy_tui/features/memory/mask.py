@@ -80,11 +80,17 @@ class Secret:
         size = len(self.names) + len(self.others)
         if not said:
             return False
-        if len(said) == size:
+        if len(said) == size or self._completes(sentence, before):
             return True
         if not (self.others & sentence) - known and len(said) < 0.75 * size:  # It says nothing that is not out.
             return False
         return len(said) + min(meant, 1) >= max(2, min(_ENOUGH, math.ceil(size / 2)))
+
+    def _completes(self, sentence: set[str], before: set[str]) -> bool:
+        """As "It is Aldric." does after "Who is the werewolf?"."""
+        heard = sentence | before
+        is_whole = self.others <= heard and all(name & heard for name in self.names)
+        return is_whole and sentence <= self.others.union(*self.names)
 
 
 class SecretGate:

@@ -9,6 +9,7 @@ from lessy_tui.core.ask import Ask
 from lessy_tui.core.backend import BackendError, Message
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Tool
+from lessy_tui.errors import LessyError
 from lessy_tui.features.memory.facts import change_facts, read_facts
 from lessy_tui.features.memory.mask import HIDDEN, marked_notes
 from lessy_tui.features.memory.sheets import sheet_named
@@ -97,10 +98,11 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     run.report("taking notes")
     try:
         changes = await loop.decide(TAKE_NOTES.format(answer.shown[-LONGEST_REPLY:]), _NOTES, 400)
-    except BackendError:
-        changes = None
+    except LessyError as error:  # The answer stands.
+        run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
+        return
     if changes is None:
-        run.store(ev.Notice("No notes were taken of this turn: the model gave none that could be used."))
+        run.store(ev.Notice("No notes were taken of this turn. The model gave none that could be used."))
         return
     await loop.call(*_sheet_calls(loop, world, changes["sheets"]), *_fact_calls(loop, world, changes["facts"]))
 
