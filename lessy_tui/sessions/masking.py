@@ -4,12 +4,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lessy_tui.core.events import Answer, ApprovalAsked, Compaction, Event, ModelCall, State, ToolCall, ToolResult
+from lessy_tui.core.events import Answer, ApprovalAsked, Compaction, Event, ModelCall, State, ToolCall, ToolResult, User
 from lessy_tui.core.log import E
 
 HIDDEN = "(hidden)"
 
 _SECRET_FIELDS: dict[type[Event], tuple[str, ...]] = {
+    User: ("text", "input"),
     ModelCall: ("content", "thinking", "raw_calls", "reason"),
     ToolCall: ("arguments", "raw", "reason"),
     ToolResult: ("text", "shown", "sources"),
@@ -27,7 +28,9 @@ def masked(event: E, reveal: bool = False) -> E:
         changes = {name: _blank(getattr(event, name)) for name in _SECRET_FIELDS.get(type(event), ())}
     if isinstance(event, ToolResult | State):
         changes["state"] = {}  # It may hold what is yet to be drawn.
-    if isinstance(event, Answer):
+    if isinstance(event, Answer) and event.secret and event.depth:  # It was written for the module, not for the user.
+        changes |= {"text": HIDDEN, "public": None, "unverified_quotes": [], "unverified_terms": []}
+    elif isinstance(event, Answer):
         changes["text"] = event.shown
         if event.shown != event.text:  # These were found in the text before it was filtered.
             changes["unverified_quotes"] = [quote for quote in event.unverified_quotes if quote in event.shown]
