@@ -31,19 +31,29 @@ def strip_page_edges(pages: list[list[str]]) -> list[list[str]]:
         nearby = set(range(number - 4, number + 5))
         return any(len(seen[key] & nearby) >= needed for key in _keys(line, number))
 
+    # How far the printed numbers run ahead of the sheets.
+    offsets = {1} | {offset for (_, offset), holders in seen.items() if offset is not None and len(holders) > 1}
+
+    def is_page_number(line: str, number: int) -> bool:
+        """A lone figure at the foot of a page may as well be a total."""
+        digits = line.strip("[]()")
+        return bool(_FOLIO.fullmatch(line)) and (not digits.isdecimal() or int(digits) - number in offsets)
+
     stripped = []
     for number, page in enumerate(pages):
         drop: set[int] = set()
         for edge in edges[number]:
             for index in edge:
                 line = page[index].strip()
-                is_folio = index == edge[0] and edge is edges[number][1] and _FOLIO.fullmatch(line)
+                is_folio = index == edge[0] and edge is edges[number][1] and is_page_number(line, number)
                 if not (is_folio or _PAGE_LABEL.fullmatch(line) or recurs(line, number)):
                     break
                 drop.add(index)
         kept = [line for index, line in enumerate(page) if index not in drop]
         # A page that is nothing but a recurring line, as a form or a slide can be, has no margins to lose.
-        stripped.append(kept if any(map(str.strip, kept)) else [x for x in page if not _FOLIO.fullmatch(x.strip())])
+        stripped.append(
+            kept if any(map(str.strip, kept)) else [x for x in page if not is_page_number(x.strip(), number)]
+        )
     return stripped
 
 
@@ -83,6 +93,8 @@ def strip_interruptions(lines: list[str]) -> list[str]:
     groups = [group for group in alike.values() if len(group) >= 3]
     suspects = {index for group in groups for index in group}
     drop = {index for index in filled if _PAGE_LABEL.fullmatch(lines[index].strip())}
+    if len(drop) == 1 and not drop.intersection(filled[:1] + filled[-1:]):
+        drop.clear()
 
     cutting: set[int] = set()
     prose = (place for place, index in enumerate(filled) if index not in suspects and index not in drop)

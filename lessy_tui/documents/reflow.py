@@ -108,5 +108,5 @@ def _join(left: str, right: str, turns: str, words: Counter[str]) -> list[str]:
         keep = broken[2] != "¬" and (is_name or hyphenated > solid or (not solid and both_are_words))
         word, space, right = right.partition(" ")
         return [left[:-1] + ("-" if keep else ""), word + (turns or space) + right]
-    touching = left.endswith(("--", "—")) or _UNSPACED_SCRIPT.match(left[-1])
+    touching = left.endswith(("--", "—")) or re.search(r"\d[-–]$", left[-2:]) or _UNSPACED_SCRIPT.match(left[-1])
     return [left, (turns or ("" if touching else " ")) + right]

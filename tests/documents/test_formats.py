@@ -13,7 +13,7 @@ from lessy_tui.documents.read import plain_text, read
 from lessy_tui.errors import LessyError
 from lessy_tui.features.library import chunk
 from lessy_tui.text import decode
-from tests.support.books import docx, zipped
+from tests.support.books import docx, pdf, zipped
 
 SAMPLES = Path(__file__).with_name("samples")
 NOISE = base64.b64encode(random.Random(1).randbytes(900)).decode()
@@ -71,6 +71,10 @@ def test_pdf_tables_code_and_marks():
     assert text.count("|---|\n") == 4  # Neither justified prose nor a list is a table.
 
 
+def test_a_total_at_the_foot_of_a_page_is_no_page_number():
+    assert plain_text(pdf([["Total due:", "40"], ["Paid.", "2"]]), "a.pdf").split() == ["Total", "due:", "40", "Paid."]
+
+
 def test_pdf_forms():
     text = sample("form.pdf")
     assert all(
@@ -102,6 +106,7 @@ def test_csv_keeps_its_values_as_written_and_is_cited_by_line():
     for each in passages("item,line\n" + "".join(f"rope,{n}\n" for n in range(2, 900)), "a.csv")[1:]:
         numbers = [line.split()[-2] for line in each.text.splitlines()[2:]]
         assert each.chapter == f"lines {numbers[0]}–{numbers[-1]}"
+    assert plain_text(b"price\n1,5\n2\n", "a.csv").endswith("| 1,5 |\n| 2 |")
     with pytest.raises(LessyError, match="line 2 is never closed"):
         plain_text(b'a,b\n"x,1\ny,2\n', "a.csv")
 
@@ -119,6 +124,7 @@ def test_code_keeps_its_lines_and_is_cited_by_them():
     "lines",
     [
         "rope 12\nnails 7\ntar 40",
+        "Name: Ann of the harbour office, north quay\nBoat: Sea Otter, registered at the north quay",
         "def send(message, retries=3):\n    for n in range(retries):\n        post(message)",
         "Boat              Fee       Deposit in euros\nDinghy                      15\nYacht             40",
         "2024-01-02 10:00:01 started worker 12 on port 8123\n2024-01-02 10:00:02 stopped worker 12 on port 8123",

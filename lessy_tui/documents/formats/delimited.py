@@ -11,6 +11,7 @@ from lessy_tui.documents.tables import check_size, table_blocks
 from lessy_tui.errors import LessyError
 
 _DELIMITERS = "\t;,|"  # Of two that fit as well, the earlier wins: a comma may be a decimal one.
+_ONE_COLUMN = re.compile(r"[^,;\t|\n]+(?:\n+-?[\d.]+(?:,\d+)?)++\s*")  # Of figures, whose commas are decimal.
 _SAMPLE_ROWS = 200
 
 
@@ -18,6 +19,8 @@ def read_delimited(text: str) -> Document:
     csv.field_size_limit(MAX_TEXT_BYTES)
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name it.
         delimiter, text = declared[1], text[declared.end() - 1 :]
+    elif _ONE_COLUMN.fullmatch(text):
+        delimiter = ";"
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:100_000], each))
     check_size(text.count(delimiter))

@@ -1,9 +1,10 @@
 """Which pieces of a page are its main text.
 
 trafilatura finds the article, but drops linked cells, list numbers and more as it writes it. So its text only marks
-the pieces to keep, and tables, code and lists that stand among those are kept as well.
+the pieces to keep, and what stands among those is kept as well, unless it is only links.
 """
 
+import re
 import warnings
 from copy import deepcopy
 
@@ -16,6 +17,7 @@ _LONG_PAGE = 100_000  # Above this the surroundings are a trifle, and finding th
 _FEWEST_LINKS = 8  # A page with fewer is a document, and has no site around it.
 _PROBE = 30
 _MOSTLY = 0.6
+_LABEL = re.compile(r"[^\d|`$]{1,25}")
 
 
 def main_pieces(tree: HtmlElement, pieces: list[Piece]) -> list[Piece]:
@@ -30,14 +32,20 @@ def main_pieces(tree: HtmlElement, pieces: list[Piece]) -> list[Piece]:
         return content
     frame = _common_ancestor([content[index].element for index in sure])
     inside = set(frame.iter())
+    is_declared = frame.tag == "article" or next(frame.iterancestors("article"), None) is not None
     keep = []
     for index, piece in enumerate(content):
         between = sure[0] <= index <= sure[-1]
-        is_near = between or piece.element in inside
-        keep.append((found[index] and is_near) or _is_data(piece, between, is_near))
-    for index in reversed(range(len(content) - 1)):  # What is kept keeps its heading.
-        if content[index].level and keep[index + 1] and index + 1 >= sure[0] and not content[index].links:
+        if between or piece.element in inside:
+            keep.append(found[index] or _is_data(piece) or ((between or is_declared) and _says_something(piece)))
+        else:
+            keep.append(piece.kind == "table" and piece.linked_share < _MOSTLY / 2)
+    for index in reversed(range(max(sure[0] - 1, 0), len(content) - 1)):  # A heading shares the fate of what it heads.
+        piece = content[index]
+        if piece.level and keep[index + 1] and not piece.links:
             keep[index] = True
+        elif not (keep[index + 1] or found[index]) and _LABEL.fullmatch(piece.text):
+            keep[index] = False
     return [piece for piece, kept in zip(content, keep, strict=True) if kept]
 
 
@@ -78,12 +86,19 @@ def _common_ancestor(elements: list[HtmlElement]) -> HtmlElement:
     return next((each for each in elements[0].iterancestors() if each in around_last), elements[0])
 
 
-def _is_data(piece: Piece, between: bool, is_near: bool) -> bool:
-    if piece.kind == "table":
-        return is_near or piece.linked_share < _MOSTLY / 2
-    if piece.kind == "code" or piece.text.startswith("$"):
-        return is_near
-    in_definitions = piece.element.tag == "dl" or next(piece.element.iterancestors("dl"), None) is not None
-    if in_definitions or piece.marker.endswith(". "):
-        return is_near and (piece.element.tag == "dt" or piece.linked_share < _MOSTLY)
-    return between and piece.kind == "lines" and piece.linked_share < _MOSTLY
+def _is_data(piece: Piece) -> bool:
+    if piece.kind in ("table", "code") or piece.text.startswith("$") or piece.element.tag in ("dt", "pre"):
+        return True
+    in_definitions = next(piece.element.iterancestors("dl"), None) is not None
+    return (in_definitions or piece.marker.endswith(". ")) and _says_something(piece)
+
+
+def _says_something(piece: Piece) -> bool:
+    """Whether it has words or figures of its own, and is not just a way to other pages."""
+    if piece.linked_share < _MOSTLY:
+        return True
+    return _letters(piece.text) > sum(_letters(label) for _, label in piece.links) and piece.kind == "lines"
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))

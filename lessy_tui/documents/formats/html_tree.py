@@ -51,6 +51,9 @@ def readable(tree: HtmlElement) -> HtmlElement:
     etree.strip_elements(tree, *_UNSEEN_TAGS, with_tail=False)
     for picture in tree.iter("img"):
         picture.text = _picture_text(picture)
+    for link in tree.iter("a"):
+        if _is_note_mark(link):
+            link.text = f"[^{link.text}]"
     # Innermost first, for a power of a power.
     for element in reversed(list(tree.iter("sup", "sub"))):
         if element.tag != "span":  # The top of a fraction is written with its bottom.
@@ -83,6 +86,8 @@ def _retag(tree: HtmlElement) -> None:
         is_hidden = element.get("hidden") not in (None, "until-found") and role != "tabpanel"
         if is_hidden or not _UNSEEN_CLASSES.isdisjoint(element.get("class", "").split()):
             element.tag = "template"
+        elif element.get("class") in ("frac", "sfrac", "fraction"):  # Or 1 and ½ would read as 11/2.
+            element.text = f" {element.text or ''}"
         elif role in _ROLES:
             element.tag = _ROLES[role]
         elif element.tag == "span" and (style := element.get("style")):
@@ -108,6 +113,15 @@ def _picture_text(picture: HtmlElement) -> str:
         return f"${words}$"
     cell = next(picture.iterancestors("td", "th"), None) if words else None
     return f" {words} " if cell is not None and len(cell) < 4 and not cell.text_content().strip() else ""
+
+
+def _is_note_mark(link: HtmlElement) -> bool:
+    """A linked number that touches the word before it. A style sheet raises it."""
+    if len(link) or not (link.text or "").isdecimal() or "#" not in link.get("href", ""):
+        return False
+    before, parent = link.getprevious(), link.getparent()
+    text = parent.text if before is None else before.tail or before.text_content()
+    return parent.tag != "sup" and bool(text) and not text[-1].isspace() and text[-1] not in "[("
 
 
 def _script(element: HtmlElement) -> str:

@@ -64,7 +64,7 @@ class _Reader:
         if kind == "text/plain":
             paragraphs = tidy_lines(_text(part)).split("\n\n")
             return [Block(paragraph.strip("\n"), kind="lines") for paragraph in paragraphs if paragraph.strip()]
-        return []
+        return self._attachment(kind, part) if part.get_content_maintype() == "application" else []
 
     def _attachment(self, name: str, part: MIMEPart) -> list[Block]:
         try:

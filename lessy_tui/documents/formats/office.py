@@ -182,7 +182,7 @@ class _Writer:
 
     def _table(self, table: anydoc.Table) -> Iterator[Block]:
         grid = table.grid
-        if table.kind == "layout":
+        if table.kind == "layout" or (len(grid) == 1 and len(grid[0]) == 1):
             for cell in (slot.cell for row in grid for slot in row):
                 yield from self._each(cell.blocks if cell else [])
             return

@@ -16,6 +16,7 @@ _CREDITS = re.compile(r"\A\s*(?:Produced by|E-?text prepared by|Transcribed from
 _PICTURE = re.compile(r"\[Illustration[^\]]{0,400}\]")
 _ITALIC_MARK = re.compile(r"(?<![^\W_])_(?!_)|(?<!_)_(?![^\W_])")
 _COLUMN_GAP = re.compile(r"\S(?:\t| {3,}| ?\| ?)\S")
+_ENTRY = re.compile(r"\s*(?:[-*•+]|\w{1,3}[.)]|\w[\w ]{0,24}:) ")  # An item, or a label and its value.
 _NOT_PROSE = re.compile(r"[\d=_{}<>\[\]/\\|#$@]")
 _NARROWEST_WRAP = 36  # In bytes, so that a line of Chinese counts for its width.
 
@@ -57,6 +58,8 @@ def _is_prose(lines: list[str]) -> bool:
     if len(_NOT_PROSE.findall(text)) > 0.12 * len(text):
         return False
     if 2 * sum(bool(_COLUMN_GAP.search(line)) for line in lines) > len(lines):
+        return False
+    if sum(bool(_ENTRY.match(line)) for line in lines) >= max(2, len(lines) / 2):
         return False
     width = max(len(line.rstrip().encode()) for line in lines)
     wrapped = sum(_may_wrap(line.rstrip(), following, width) for line, following in pairwise(lines))
