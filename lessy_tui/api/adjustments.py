@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -67,6 +67,11 @@ class Adjustments:
         else:
             self.settings[name] = _option(name, value) if name in OPTIONS else _module_key(name, value)
         return name
+
+    def end_trial(self, session_id: str, part: Literal["model", "manual"]) -> None:
+        if variation := self.variations.get(session_id):
+            ended = replace(variation, model=None) if part == "model" else replace(variation, manual=None)
+            self.variations[session_id] = ended
 
     def applied(self, entry: Entry, session_id: str) -> Entry:
         variation = self.variations.get(session_id)

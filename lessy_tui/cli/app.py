@@ -58,6 +58,7 @@ def _say_goodbye(words: str) -> None:
         signal.alarm(SECONDS_FOR_LAST_WORDS)  # A terminal that has stalled would never take them.
         with suppress(OSError):
             os.write(1, f"{printable(words)}\n".encode())
+        signal.alarm(0)
 
 
 def _run_behind(connection: socket.socket, module: str | None, session: str | None, yes: bool) -> int:

@@ -22,6 +22,7 @@ from lessy_tui.ui.bell import Bell
 from lessy_tui.ui.commands import all_commands
 from lessy_tui.ui.detach import registry
 from lessy_tui.ui.detach.wire import Join
+from lessy_tui.ui.dialog import Dialog
 from lessy_tui.ui.keys import Keymap, is_character, typed_character
 from lessy_tui.ui.lines import RowList
 from lessy_tui.ui.transcript import Transcript
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 RELOAD_SECONDS = 1
 OVER_DIALOGS = ("quit", "detach")  # Their keys work on every screen.
+
+
+def _is_typing(dialog: Dialog[object], event: events.Key | events.Paste) -> bool:
+    return isinstance(event, events.Paste) or bool(typed_character(event) and event.key not in dialog.active_bindings)
 
 
 class LessyApp(BaseApp, inherit_bindings=False):
@@ -86,6 +91,8 @@ class LessyApp(BaseApp, inherit_bindings=False):
             await self.perform(partial(command.call, self))
             return
         await self._ready_for_input()
+        if isinstance(dialog := self.screen, Dialog) and dialog.GIVES_WAY_TO_TYPING and _is_typing(dialog, event):
+            dialog.dismiss(None)
         if self.screen is not self.main:
             await super().on_event(event)
         elif isinstance(event, events.Paste):

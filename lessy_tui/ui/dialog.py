@@ -39,6 +39,7 @@ class Dialog(ModalScreen[T | None]):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", id="dialog.close")]
+    GIVES_WAY_TO_TYPING: ClassVar[bool] = False  # A character that is not one of its keys closes it, and is typed.
 
     def __init__(self, title: str, hints: Hints | None = None, *, large: bool = False) -> None:
         """A large dialog fills most of the screen."""

@@ -2,17 +2,15 @@
 
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from lessy_tui.ui.code_view import CodeView
 from lessy_tui.ui.dialog import Dialog
-from lessy_tui.ui.keys import typed_character
-from lessy_tui.ui.prompt_box import PromptBox
 
 
 class DocumentScreen(Dialog[None]):
+    GIVES_WAY_TO_TYPING = True  # It may open while the user is already writing the next message.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "rows(1)", id="document.down"),
         Binding("up", "rows(-1)", id="document.up"),
@@ -23,18 +21,13 @@ class DocumentScreen(Dialog[None]):
         Binding("ctrl+y", "copy", id="document.copy"),
     ]
 
-    def __init__(self, title: str, text: str, language: str, prompt: PromptBox | None) -> None:
-        """Text that is typed meanwhile goes to `prompt`."""
+    def __init__(self, title: str, text: str, language: str) -> None:
         hints = {"document.down document.up": "scroll", "document.page_down document.page_up": "page"}
         super().__init__(title, hints | {"document.copy": "copy"}, large=True)
-        self._text, self._view, self._prompt = text, CodeView(text, language), prompt
+        self._text, self._view = text, CodeView(text, language)
 
     def body(self) -> ComposeResult:
         yield self._view
-
-    def on_key(self, event: events.Key) -> None:
-        if self._prompt and event.key not in self.active_bindings and (character := typed_character(event)):
-            self._prompt.type(character)
 
     def action_rows(self, rows: int) -> None:
         self._view.scroll_rows(rows)

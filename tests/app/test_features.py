@@ -72,6 +72,8 @@ async def test_a_command_is_in_completion_help_and_the_palette_and_opens_a_pager
         assert colour_of(seat, "-old") != colour_of(seat, "+new")
         seat.press("end")
         await seat.sees("+new 2999")
+        seat.type("and so on")
+        await seat.until(lambda: seat.draft == "and so on" and seat.app.screen is seat.main)
 
 
 async def test_a_message_sent_during_a_command_waits_and_takes_its_output(sit, go_on, plain):

@@ -11,6 +11,4 @@ async def run(app: BaseApp, words: str, name: str) -> None:
         from lessy_tui.ui.document_screen import DocumentScreen
 
         typed = next(command.typed for command in app.keymap.commands if command.id == name)
-        # It may open long after the command was given, while the user types the next message.
-        prompt = app.main.prompt if app.screen is app.main else None
-        app.open_dialog(DocumentScreen(f"{typed} {words}", result.document, result.language, prompt))
+        app.open_dialog(DocumentScreen(f"{typed} {words}", result.document, result.language))
