@@ -78,6 +78,10 @@ def _read_archive(data: bytes) -> Document:
 
 
 def _read_text(text: str, name: str, suffix: str) -> Document:
+    if text.lstrip().startswith(kinds.RTF.decode()):  # After a blank line or a byte order mark.
+        from lessy_tui.documents.formats.office import read_rtf
+
+        return read_rtf(text.lstrip().encode("cp1252", "replace"))
     if suffix == ".ipynb":
         from lessy_tui.documents.formats.notebook import read_notebook
 

@@ -6,6 +6,7 @@ from lessy_tui.documents.document import MAX_TEXT_BYTES, Block, tidy
 from lessy_tui.errors import LessyError
 
 MAX_CELLS = 5_000_000
+_MOST_TITLES = 10
 
 
 def check_size(cells: int, characters: int = 0) -> None:
@@ -27,9 +28,10 @@ def table_blocks(rows: Sequence[Sequence[str]], head_rows: int = 1, numbers: Seq
         grid = [[row[column] for column in used] for row in grid]
 
     blocks: list[Block] = []
-    while len(filled) > 2 and len(blocks) < 10 and _is_title(grid, filled[0]):
+    preamble = _preamble(grid)
+    while len(filled) > 2 and len(blocks) < _MOST_TITLES and (filled[0] < preamble or _is_title(grid, filled[0])):
         title = filled.pop(0)
-        blocks.append(Block(grid[title][0], numbers=numbers[title : title + 1]))
+        blocks.append(Block(" ".join(dict.fromkeys(filter(None, grid[title]))), numbers=numbers[title : title + 1]))
     if not filled:
         return blocks
     heads = [index for index in filled[:-1] if index < head_rows] or filled[:1]
@@ -38,6 +40,13 @@ def table_blocks(rows: Sequence[Sequence[str]], head_rows: int = 1, numbers: Seq
     lines = [_row(head), "|---" * len(head) + "|", *(_row(grid[index]) for index in body)]
     in_file = [numbers[index] for index in (heads[0], heads[0], *body)] if numbers else []
     return [*blocks, Block("\n".join(lines), kind="table", numbers=in_file)]
+
+
+def _preamble(grid: list[list[str]]) -> int:
+    """How many rows stand above the head, as in an export: sparser than it, and set off by an empty row."""
+    counts = [sum(map(bool, row)) for row in grid[: _MOST_TITLES + 1]]
+    heads = (index for index in range(2, len(counts)) if not counts[index - 1] and counts[index] > max(counts[:index]))
+    return max(heads, default=0)
 
 
 def _is_title(grid: list[list[str]], index: int) -> bool:

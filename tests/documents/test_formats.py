@@ -40,7 +40,7 @@ def test_a_power_set_by_a_style_survives():
     assert plain_text(docx(body, styles), "a.docx") == "10^6"
     assert sample("note.odt") == "# Head\n\n10^6"
     rtf = rb"{\rtf1\ansi 10{\super 6} a\super 2\nosupersub  b {\strike x} H{\sub\f1 2}O\par}"
-    assert plain_text(rtf, "a.doc") == "10^6 a^2 b ~~x~~ H₂O"
+    assert plain_text(rtf, "a.doc") == plain_text(b"\xef\xbb\xbf\n" + rtf, "a.rtf") == "10^6 a^2 b ~~x~~ H₂O"
 
 
 def test_slides_are_cited_by_number_even_without_a_title():
@@ -87,6 +87,7 @@ def test_pdf_forms():
     [
         ("a.csv", "item,count\n", "rope {0},{0}\n"),
         ("a.csv", "Stock in May\n\nitem;count\n", '"rope {0}";{0}\n'),
+        ("a.csv", ",Exported\n\nitem,count\n", "rope {0},{0}\n"),
         ("a.tsv", "item\tcount\n", "rope {0}\t{0}\n"),
         ("a.md", "| item | count |\n|---|---|\n", "| rope {0} | {0} |\n"),
         ("a.org", "| item | count |\n|-+-|\n", "| rope {0} | {0} |\n"),
@@ -171,6 +172,7 @@ def test_mail_with_attachments_and_a_mailbox():
     message.add_attachment(b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "image", "png", filename="boat.png")
     text = plain_text(bytes(message), "no suffix")
     assert all(part in text for part in ("Subject: Größe", "02 Jan 2024", "40 €", "10^6", "boat.png was not read"))
+    assert plain_text(b"Content-Transfer-Encoding: base64 \n\nQmVydGggMTQ=", "a.eml") == "Berth 14"
     mailbox = (b"From a@a.test Tue Jan  2 10:00:00 2024\n" + bytes(message) + b"\n") * 2
     assert "Message 2: Größe" in [each.chapter for each in passages(mailbox, "a.mbox")]
 

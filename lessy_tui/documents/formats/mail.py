@@ -83,6 +83,8 @@ def _header(message: EmailMessage, name: str) -> str:
 
 
 def _bytes(part: MIMEPart) -> bytes:
+    if encoding := part.get("Content-Transfer-Encoding"):  # With a space after its name, base64 is not decoded.
+        part.replace_header("Content-Transfer-Encoding", encoding.strip())
     data = part.get_payload(decode=True)
     return data if isinstance(data, bytes) else b""
 
