@@ -21,9 +21,10 @@ CREATE TABLE message (id INTEGER PRIMARY KEY, chat_id, author, text, images DEFA
 INSERT INTO chat VALUES (1, 'bench', '{MODEL}', NULL, 'ollama', '{{}}', '[]', 0);
 PRAGMA user_version = {26 << 8};"""
 ELIA_CONFIG = f'default_model = "ollama_chat/{MODEL}"\n[[models]]\nname = "ollama_chat/{MODEL}"\n'
+LESSY_CONFIG = "web: {searxng_url: '$URL'}\ndnd: {url: '$URL'}\n"
 LITELLM_ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "OLLAMA_API_BASE": "$URL"}
 PROFILES = {
-    "lessy": Profile("lessy", {"LESSY_MODEL": MODEL}),
+    "lessy": Profile("lessy", {"LESSY_MODEL": MODEL}, {".config/lessy/config.yaml": LESSY_CONFIG}),
     "oterm": Profile(
         "oterm",
         {"OLLAMA_URL": "$URL"},

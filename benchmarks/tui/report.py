@@ -52,6 +52,8 @@ def against_itself(lessy: Figures) -> str:
             amounts = [_amount(lessy, f"{scenario}.{key}", unit) for key, _, unit in STREAM_FIGURES]
             rows.append([title, *amounts, f"{cpu / base:.2f}" if (base := lessy.get("stream.cpu_s")) else ""])
     table = _table(["Lessy", *(title for _, title, _ in STREAM_FIGURES), "CPU / turn one"], rows)
+    if (joined := lessy.get("join.s")) and (started := lessy.get("join.start_s")):
+        table += f"\n\nJoining a detached reply takes {joined:.2f} s, which is {joined / started:.2f} of a start."
     if "long.reopen_s" not in lessy:
         return table
     reopen, resize = (_amount(lessy, f"long.{key}", "s") for key in ("reopen_s", "resize_s"))

@@ -11,6 +11,7 @@ from benchmarks.tui.client import COLS, Client, Figures
 from benchmarks.tui.server import Turn
 
 SHAPES = ("code", "list", "table", "paragraph")
+DETACH = "\x1c"
 
 
 def stream(client: Client, shape: str = "") -> Figures:
@@ -85,10 +86,24 @@ def long_session(client: Client) -> Figures:
     return figures | {"resize_s": client.chunks[-1][0] - began}
 
 
+def join(client: Client) -> Figures:
+    """Detach in the middle of a reply, and time `lessy -c` until the message is on the screen again."""
+    started = client.reach_prompt()["s"]
+    turn = Turn(9000, 2000, rate=5)
+    client.send(turn)
+    client.settle()
+    client.type(DETACH)
+    client.process.wait(10)
+    client.kill()
+    client.launch([*client.argv, "-c"])
+    client.wait(client.watch(turn.prompt))
+    return {"s": client.replay(turn.prompt)[turn.prompt] - client.launched, "start_s": started}
+
+
 FOR_ALL: dict[str, Callable[[Client], Figures]] = {
     "start": Client.reach_prompt,
     "idle": idle,
     "stream": first_stream,
     "turns": fast_turns,
 }
-FOR_LESSY = {"long": long_session} | {shape: partial(first_stream, shape=shape) for shape in SHAPES}
+FOR_LESSY = {"long": long_session, "join": join} | {shape: partial(first_stream, shape=shape) for shape in SHAPES}

@@ -75,11 +75,14 @@ class Turn:
         self.tokens = ["".join(pieces[:-timed]), *pieces[-timed:], self.marker]
 
     def claims(self, request: dict[str, Any]) -> bool:
-        """Tell the turn itself from side requests: renders, warm-ups and titles."""
+        """Tell the turn itself from side requests: renders, warm-ups, titles and choices under a schema.
+
+        A client may break the reply off and ask for it again.
+        """
         last = json.dumps((request.get("messages") or [request.get("prompt")])[-1]).lower()
         limit = (request.get("options") or {}).get("num_predict", request.get("max_tokens"))
         side = request.get("_debug_render_only") or "title" in last or limit in range(100)
-        return not self.began and self.prompt in last and not side
+        return not self.ended and self.prompt in last and not (side or request.get("format"))
 
     def play(self) -> Iterator[str]:
         self.began = now()
@@ -91,6 +94,7 @@ class Turn:
             yield token
 
 
+NO_LOOKUP = json.dumps({"kind": "chat"})
 STAMP = "2025-01-01T00:00:00Z"
 DETAILS = {"parent_model": "", "format": "gguf", "family": "llama", "families": ["llama"],
            "parameter_size": "8B", "quantization_level": "Q4_K_M"}  # fmt: skip
@@ -142,7 +146,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Transfer-Encoding", "chunked")
             self.end_headers()
             count = 0
-            for token in turn.play() if turn and turn.claims(request) else ["Bench"]:
+            aside = NO_LOOKUP if request.get("format") else "Bench"
+            for token in turn.play() if turn and turn.claims(request) else [aside]:
                 self.chunk(packet(path, token, True))
                 count += 1
             self.chunk(packet(path, "", True, (len(raw) // 4, count)))
