@@ -82,7 +82,7 @@ class Turn:
         last = json.dumps((request.get("messages") or [request.get("prompt")])[-1]).lower()
         limit = (request.get("options") or {}).get("num_predict", request.get("max_tokens"))
         side = request.get("_debug_render_only") or "title" in last or limit in range(100)
-        return not self.ended and self.prompt in last and not (side or request.get("format"))
+        return self.prompt in last and not (side or request.get("format"))
 
     def play(self) -> Iterator[str]:
         self.began = now()

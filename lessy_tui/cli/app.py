@@ -6,14 +6,17 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from lessy_tui.errors import LessyError
 from lessy_tui.text import printable
 from lessy_tui.ui.detach import registry
-from lessy_tui.ui.detach.link import Link
 from lessy_tui.ui.detach.wire import Leave
+
+if TYPE_CHECKING:
+    from lessy_tui.ui.detach.link import Link
 
 SECONDS_FOR_LAST_WORDS = 2
 
@@ -62,6 +65,8 @@ def _say_goodbye(words: str) -> None:
 
 
 def _run_behind(connection: socket.socket, module: str | None, session: str | None, yes: bool) -> int:
+    from lessy_tui.ui.detach.link import Link  # It brings asyncio, which the front does without.
+
     listener = registry.listen()
     try:
         return _run(module, session, yes, Link(connection), listener)
@@ -70,7 +75,11 @@ def _run_behind(connection: socket.socket, module: str | None, session: str | No
 
 
 def _run(
-    module: str | None, session: str | None, yes: bool, link: Link | None = None, listener: socket.socket | None = None
+    module: str | None,
+    session: str | None,
+    yes: bool,
+    link: "Link | None" = None,
+    listener: socket.socket | None = None,
 ) -> int:
     from lessy_tui.api.setup import load_modules
     from lessy_tui.cli.first_run import ready_server
