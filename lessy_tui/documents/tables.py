@@ -21,7 +21,7 @@ def table_blocks(rows: Sequence[Sequence[str]], head_rows: int = 1, numbers: Seq
     """The table, after any title rows above its head. `numbers` has each row's line in its file."""
     width = max(map(len, rows), default=0)
     check_size(width * len(rows), sum(len(cell) for row in rows for cell in row))
-    grid = [[*map(tidy, row), *[""] * (width - len(row))] for row in rows]
+    grid = [[*(cell and tidy(cell) for cell in row), *[""] * (width - len(row))] for row in rows]
     filled = [index for index, row in enumerate(grid) if any(row)]
     used = [column for column in range(width) if any(row[column] for row in grid)]
     if len(used) < width:

@@ -89,6 +89,12 @@ def test_a_disk_that_was_mounted_inside_the_folder_loses_nothing(filled, folder)
     assert found(filled, "fee")
 
 
+def test_a_folder_that_became_a_link_is_not_indexed_twice(filled, folder):
+    folder.symlink_to(folder.rename(folder.with_name("elsewhere")))
+    (folder / "orchard.txt").write_text("The plums failed.")
+    assert found(filled, "plums") and len(filled.sources()) == 2
+
+
 def test_what_was_removed_stays_out(filled, folder):
     filled("remove", "orchard")
     (folder / "orchard.txt").write_text(ORCHARD + "More.")
@@ -128,7 +134,7 @@ def test_a_slow_embedder_delays_a_search_only_so_long(filled, folder, ollama, mo
     (folder / "orchard.txt").write_text("The plums failed.")
     output = by_tool("plums")
     assert output.passages[0].text == "The plums failed." and "thimble" not in output.written()
-    assert "keywords only in 1 book" in output.notice
+    assert output.text == "This search went by keywords only in 1 book." and "library update" in output.notice
     del ollama.routes["/api/embed"]
     assert by_tool("plums").notice == ""
 

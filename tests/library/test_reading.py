@@ -145,7 +145,9 @@ def test_docx_keeps_headings_runs_and_tables():
     )
     body = f"<w:p><w:r><w:t>Inventory</w:t></w:r></w:p>{body}"
     styles = '<w:style w:type="paragraph" w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>'
-    assert passages(docx(body, styles), "x.docx")[1:] == [chunk.Chunk("Stores\n\nBiscuits\n\n| Oil | 9 casks |\n|---|---|", "Stores")]
+    assert passages(docx(body, styles), "x.docx")[1:] == [
+        chunk.Chunk("Stores\n\nBiscuits\n\n| Oil | 9 casks |\n|---|---|", "Stores")
+    ]
 
 
 def test_markdown_and_html_give_their_chapters():

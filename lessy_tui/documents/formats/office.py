@@ -145,7 +145,7 @@ class _Writer:
                 yield Block(f"$${tidy(block.text or '')}$$")
 
     def one_line(self, blocks: list[anydoc.Block]) -> str:
-        return " ".join(block.text for block in self._each(blocks))
+        return " ".join(block.text for block in self._each(blocks)) if blocks else ""
 
     def _text(self, content: list[anydoc.Inline]) -> str:
         text = office_marks.resolved(self._inline(content).replace("~~~~", ""))

@@ -62,7 +62,8 @@ async def take_in(
         return Reading(language, on_page)
 
     try:
-        for origin in await on_shelf(collection, _expand, targets, language):
+        origins = list(map(Path, targets)) if unasked else await on_shelf(collection, _expand, targets, language)
+        for origin in origins:
             if isinstance(origin, Outcome):
                 report(origin)
                 continue

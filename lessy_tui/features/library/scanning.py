@@ -1,6 +1,7 @@
 """Compares the disk with what a collection has read. It runs before each search, so it opens no file."""
 
 import os
+import stat
 from dataclasses import dataclass, field
 
 from lessy_tui.documents.kinds import SUFFIXES
@@ -64,7 +65,11 @@ def changes(shelf: Shelf) -> Changes:
         if any(watched.is_under(origin, folder) for folder in result.missing):
             continue
         try:
-            found[origin], paths[origin] = os.stat(origin), origin
+            status = os.stat(origin)
+            if stat.S_ISREG(status.st_mode):
+                found[origin], paths[origin] = status, origin
+            elif known[origin].in_folder:
+                result.gone.add(origin)
         except (FileNotFoundError, NotADirectoryError):
             if known[origin].in_folder and not _is_unmounted(origin, known[origin].device):
                 result.gone.add(origin)

@@ -57,7 +57,7 @@ async def search(
 
 async def _embedded(config: Config, collection: str, query: Query, report: Report) -> tuple[int | None, Vectors]:
     """The collection's embedder and its vectors for the query. With no embedder, None and no rows."""
-    cause = "`lessy library update` embeds the books."
+    cause = "Run `lessy library update` to embed the books."
     try:
         async with open_embedder(config) as embedder:
             if maker := await embedder.check(collection):

@@ -17,6 +17,7 @@ from lessy_tui.features.library.naming import UnknownBook
 from lessy_tui.features.library.records import Passage, parse_ref
 from lessy_tui.features.library.reports import Outcome, Progress
 from lessy_tui.features.library.shelf import EmptyLibrary, Shelf, on_shelf
+from lessy_tui.sentences import sentences
 from lessy_tui.text import one_line
 
 _MOST_LISTED = 200
@@ -32,12 +33,12 @@ async def local_document_search(
     from lessy_tui.features.library.search import search
 
     collection, limit = ctx.module.collection, 3 if ctx.config.num_ctx < 8192 else 5
-    warnings: dict[str, None] = {}
+    warnings: list[Outcome] = []
     note = ""
 
     def report(news: Progress | Outcome) -> None:
         if isinstance(news, Outcome) and news.status in ("warning", "failed"):
-            warnings[one_line(f"{news.name}: {news.detail}", 400)] = None
+            warnings.append(news)
 
     with _told_to_user():
         try:
@@ -46,9 +47,13 @@ async def local_document_search(
             note = f'The library has no book called "{source}". These passages are from other books.'
             hits = await search(ctx.config, collection, query, limit, report=report)
     output = _shown(collection, [hit.passage for hit in hits], {hit.passage.id for hit in hits if hit.has_variant})
-    output.text, output.focus = note if hits else "No passage has these words. Try others.", query
-    if warnings:
-        output.notice = "Library: " + " ".join(list(warnings)[-_MOST_WARNINGS:])
+    latest = list(dict.fromkeys(warnings))[-_MOST_WARNINGS:]
+    if latest:
+        output.notice = "Library: " + " ".join(one_line(f"{each.name}: {each.detail}", 400) for each in latest)
+    # The model is told how the search fell short, and only the user how to mend that.
+    shortfalls = [sentences(each.detail)[0] for each in latest if each.name == collection]
+    output.text = " ".join([note if hits else "No passage has these words. Try others.", *shortfalls]).strip()
+    output.focus = query
     return output
 
 

@@ -41,7 +41,7 @@ async def before_search(config: Config, collection: str, report: Report) -> set[
     if not (changes.changed or changes.gone or await _lacks_vectors(config, collection)):
         return set()
 
-    cause = "`lessy library update` finishes the work."
+    cause = "Run `lessy library update` to finish."
     if is_read_only(collection):
         cause = "The library is read-only."
     else:
