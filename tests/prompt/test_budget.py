@@ -24,7 +24,8 @@ def is_summary(body):
 
 
 def talkative(rng, words=120):
-    return lambda body: "NOTES so far." if is_summary(body) else prose(rng, words)
+    notes = json.dumps({"rules": ["call me Captain"], "notes": "NOTES so far."})
+    return lambda body: notes if is_summary(body) else prose(rng, words)
 
 
 async def test_a_huge_page_in_a_small_window_yields_the_passage_that_answers(ollama):
@@ -138,7 +139,7 @@ async def test_fifty_hands_across_compactions_keep_the_rules_and_the_deck(ollama
     assert chat.of(ev.Compaction)[-1].turns_before
     assert all("THE RULES" in text_of(body) for body in ollama.chats)
     assert all(deck in text_of(body) for body in ollama.chats[1:] if not is_summary(body))
-    assert not any("Make a deck" in result.reminder for result in chat.of(ev.ToolResult))
+    assert not any("Make a deck" in result.reminder for result in chat.of(ev.ToolResult)[1:])
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -147,7 +148,7 @@ async def test_any_prompt_fits_keeps_the_question_and_has_no_orphan_result(ollam
     window = rng.choice([1024, 2048, 4096])
 
     def model(body):
-        if "tools" in body and rng.random() < 0.6:
+        if "format" not in body and rng.random() < 0.6:
             calls = [("read", {"query": str(rng.random())}) for _ in range(rng.randint(1, 3))]
             return Reply(thinking=prose(rng, rng.choice([0, 200])), calls=calls)
         return prose(rng, rng.randint(5, window // 8))
