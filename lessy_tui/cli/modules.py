@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -138,5 +139,7 @@ def trust(module: str, yes: bool) -> None:
     click.echo(printable(approval.detail))
     if not yes:
         click.confirm(approval.question, abort=True)
-    grant(approval)
+    for step in entry.steps:  # Each is asked about by itself when it runs.
+        if own := module_approval(replace(entry, steps=(step,)), config):
+            grant(own)
     click.echo(f"{entry.name} is trusted until its file changes.")

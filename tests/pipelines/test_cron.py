@@ -176,3 +176,11 @@ def test_a_verdict_that_ends_the_pipeline_does_not_replace_the_file(ollama, modu
     (out := tmp_path / "out.md").write_text("Yesterday")
     ollama.script('{"worth_it": false}')
     assert (run("-m", file, "-o", out, "Go").exit_code, out.read_text()) == (4, "Yesterday")
+
+
+def test_trusting_a_pipeline_trusts_each_of_its_steps(ollama, module_file, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.md").write_text("Notes")
+    file = str(module_file("- {name: A, query: Go, sources: a.md}\n- {name: B, sources: b.md}"))
+    assert CliRunner().invoke(main, ["modules", "trust", file, "--yes"]).exit_code == 0
+    assert CliRunner().invoke(main, ["run", "-m", file]).exit_code == 0
