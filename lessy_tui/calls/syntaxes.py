@@ -2,6 +2,8 @@
 
 import html
 import re
+from bisect import bisect_left
+from functools import lru_cache
 from typing import Any
 
 from lessy_tui.calls.envelopes import ARGUMENT_KEYS, NAME_KEYS, Draft, Offered, drafts_in
@@ -143,9 +145,17 @@ def _tagged_arguments(cursor: Cursor, name: str, offered: Offered) -> dict[str, 
         cursor.at = end.end()
 
 
+@lru_cache(maxsize=5)
+def _value_ends(text: str, tag: str) -> list[re.Match[str]]:
+    """Found once for the whole text, so that values with no end do not each have the rest of it searched."""
+    return list(_pattern(rf"</{NAMESPACE}{tag}>|(?=<parameter=|<arg_key>)").finditer(text))
+
+
 def _value_end(cursor: Cursor, tag: str) -> re.Match[str] | None:
     """The value's own closing tag. Where the model forgot that, the end of the call or else the next parameter."""
-    found = _pattern(rf"</{NAMESPACE}{tag}>|(?=<parameter=|<arg_key>)").search(cursor.text, cursor.at)
+    ends = _value_ends(cursor.text, tag.lower())
+    index = bisect_left(ends, cursor.at, key=lambda end: end.start())
+    found = ends[index] if index < len(ends) else None
     if found and found[0]:
         return found
     return _CALL_END.search(cursor.text, cursor.at, found.start() if found else len(cursor.text)) or found
