@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from lessy_tui.cli.main import main
 from lessy_tui.core.events import Answer, ToolCall, User
 from lessy_tui.sessions.events_json import event_json
+from lessy_tui.sessions.masking import masked
 from tests.sessions.sample import SECRETS, fill
 from tests.support.scripted import Model, Reply
 
@@ -137,3 +138,8 @@ def test_replay_with_todays_manual_changes_nothing_else(store, ollama, tmp_path)
     assert store.read().events == events
     module.unlink()
     assert "no module Poet" in lessy("replay", "--current", fails=True)
+
+
+def test_a_delegated_answer_that_holds_a_secret_is_hidden():
+    answer = Answer("Scout", "9♠ is good", public="9♠ is good", secret=True, depth=1)
+    assert "9♠" not in event_json(masked(answer))
