@@ -10,7 +10,6 @@ from lessy_tui.core.log import E
 HIDDEN = "(hidden)"
 
 _SECRET_FIELDS: dict[type[Event], tuple[str, ...]] = {
-    User: ("text", "input"),
     ModelCall: ("content", "thinking", "raw_calls", "reason"),
     ToolCall: ("arguments", "raw", "reason"),
     ToolResult: ("text", "shown", "sources"),
@@ -26,6 +25,8 @@ def masked(event: E, reveal: bool = False) -> E:
     changes: dict[str, Any] = {}
     if getattr(event, "secret", False):
         changes = {name: _blank(getattr(event, name)) for name in _SECRET_FIELDS.get(type(event), ())}
+    if isinstance(event, User) and event.depth:  # It may hold a secret. Where it holds none, its tool call shows it.
+        changes = {"text": HIDDEN, "input": ""}
     if isinstance(event, ToolResult | State):
         changes["state"] = {}  # It may hold what is yet to be drawn.
     if isinstance(event, Answer) and event.secret and event.depth:  # It was written for the module, not for the user.

@@ -140,6 +140,7 @@ def test_replay_with_todays_manual_changes_nothing_else(store, ollama, tmp_path)
     assert "no module Poet" in lessy("replay", "--current", fails=True)
 
 
-def test_a_delegated_answer_that_holds_a_secret_is_hidden():
+def test_a_delegated_task_gives_no_secret_away():
+    task = User("Is 9♠ good?", "Scout", input="9♠", depth=1)
     answer = Answer("Scout", "9♠ is good", public="9♠ is good", secret=True, depth=1)
-    assert "9♠" not in event_json(masked(answer))
+    assert "9♠" not in event_json(masked(task)) + event_json(masked(answer))
