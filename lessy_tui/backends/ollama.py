@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from lessy_tui.backends.connection import LOAD_SECONDS, Connection
 from lessy_tui.backends.grammars import for_grammar
+from lessy_tui.backends.model_names import parameters_in_name
 from lessy_tui.backends.ollama_format import message_json, restore_names, tool_json
 from lessy_tui.backends.ollama_models import OllamaModels, same_model
 from lessy_tui.backends.server import THINKING_ALLOWANCE
@@ -113,7 +114,7 @@ class Ollama(OllamaModels):
             name=model,
             window=window,
             digest=await self._digest(model),
-            parameters=card.number("general.parameter_count"),
+            parameters=card.number("general.parameter_count") or parameters_in_name(model),
             tools=card.capabilities is None or card.can("tools"),
             thinking=card.can("thinking"),
             vision=card.can("vision"),

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lessy_tui.backends.connection import LOAD_SECONDS, SLOWEST_BYTES_PER_SECOND, Connection
 from lessy_tui.backends.lm_studio import LmStudio
+from lessy_tui.backends.model_names import parameters_in_name
 from lessy_tui.backends.ollama_models import same_model
 from lessy_tui.backends.openai_format import request_json, without_idle_tools, without_thinking_budget
 from lessy_tui.backends.openai_stream import StreamReader
@@ -119,6 +120,7 @@ class OpenAICompatible:
         info = ModelInfo(model, entry.max_model_len or entry.context_length or 0, thinking=True, vision=True)
         if entry.meta:
             info.parameters, info.digest = entry.meta.n_params, f"{entry.meta.n_params}-{entry.meta.size}"
+        info.parameters = info.parameters or parameters_in_name(model)
         if entry.max_model_len:
             self._flavour = "vllm"
         elif not await self._describe_llama_cpp(info):

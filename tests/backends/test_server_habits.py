@@ -97,3 +97,22 @@ async def test_a_rate_limit_of_the_search_engines_is_not_no_results(monkeypatch)
         await outside_engines("owls")
     Offline.status = 404
     assert (await outside_engines("owls")).hits == []
+
+
+@pytest.mark.parametrize(
+    ("name", "billions"),
+    [
+        ("Qwen/Qwen3-30B-A3B", 30),
+        ("gemma4:12b", 12),
+        ("qwen2.5-1.5b-instruct-4bit", 1.5),
+        ("stablelm-2-1_6b", 1.6),
+        ("llama3_8b", 8),
+        ("Mixtral-8x7B", 56),
+        ("SmolLM2-135M", 0.135),
+        ("3b-labs/GLM-4-Chat-1M", 0),
+    ],
+)
+async def test_a_size_that_the_server_does_not_give_is_read_from_the_name(ollama, name, billions):
+    ollama.routes["/v1/models"] = lambda body: (200, {"data": [{"id": name, "max_model_len": 8192}]})
+    async with connected(BackendConfig(kind="openai", url=ollama.url)) as server:
+        assert (await server.describe(name)).parameters == round(billions * 1e9)
