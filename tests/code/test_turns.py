@@ -212,3 +212,12 @@ def test_run_changes_nothing_without_allow(ollama, calc, allowed, note):
     )
     assert note in done.stderr
     assert (calc.read_text() != BUGGY) == bool(allowed)
+
+
+async def test_a_file_is_overwritten_only_once_all_of_it_was_read(ollama, calc):
+    write = ("write_file", {"path": "calc.py", "content": "x = 1\n"})
+    calls = [("read_file", {"path": "calc.py", "end_line": 2}), write, ("read_file", {"path": "./calc.py"}), write]
+    ollama.script(*(Reply(calls=[call]) for call in calls), "Done.")
+    chat, _ = await coder("Start again")
+    assert [result.ok for result in chat.of(ev.ToolResult)] == [True, False, True, True]
+    assert calc.read_text() == "x = 1\n"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from lessy_tui.core.events import Event
+from lessy_tui.core.events import Event, ToolCall, ToolResult
 from lessy_tui.core.tool import Approval, ToolError
 from lessy_tui.features.code.folder import MAX_FILE_BYTES, ProjectFolder
 from lessy_tui.features.code.matching import replacements
@@ -83,8 +83,8 @@ def plan_write(folder: ProjectFolder, events: Sequence[Event], name: str, conten
     if not path.exists():
         return plan(folder, path, None, [content])
     data = _as_last_seen(folder, events, path)
-    if data.strip() and last_seen(events, path) is None:
-        raise ToolError(f"{folder.name(path)} exists and has not been read. Read it, then change it with edit_file.")
+    if data.strip() and not _knows_all_of(folder, events, path):
+        raise ToolError(f"{folder.name(path)} exists and has not been read whole. Change it with edit_file.")
     return plan(folder, path, data, [with_newlines(content)])
 
 
@@ -115,3 +115,16 @@ def _as_last_seen(folder: ProjectFolder, events: Sequence[Event], path: Path) ->
     if last_seen(events, path) not in (None, digest(data)):
         raise ToolError(f"{folder.name(path)} has changed since it was read. Read it again first.")
     return data
+
+
+def _knows_all_of(folder: ProjectFolder, events: Sequence[Event], path: Path) -> bool:
+    """Whether the model wrote the file, or was shown all of it. Otherwise it would drop lines that it never saw."""
+    lines = folder.data(path).count(b"\n")
+    for result in events:
+        if isinstance(result, ToolResult) and result.ok and isinstance(call := events[result.call], ToolCall):
+            if call.name not in ("read_file", "write_file") or (folder.root / call.arguments["path"]).resolve() != path:
+                continue
+            first, last = call.arguments.get("start_line") or 1, call.arguments.get("end_line") or lines
+            if result.shown is None and first <= 1 and last >= lines:
+                return True
+    return False

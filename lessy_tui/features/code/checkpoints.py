@@ -9,7 +9,7 @@ import stat
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -174,9 +174,12 @@ class Checkpoints:
             return None
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
             return None
-        if not keep or status.st_size > MAX_FILE_BYTES or not (path.is_symlink() or os.access(path, os.R_OK)):
+        data = None
+        if keep and status.st_size <= MAX_FILE_BYTES:
+            with suppress(OSError):
+                data = os.fsencode(os.readlink(path)) if path.is_symlink() else path.read_bytes()
+        if data is None:
             return Version(_stamp(status), status.st_mode, kept=False)
-        data = os.fsencode(os.readlink(path)) if path.is_symlink() else path.read_bytes()
         return Version(self._keep(data), status.st_mode)
 
     def contents(self, version: Version) -> bytes:

@@ -121,7 +121,10 @@ class ProjectFolder:
         return _is_never_source(path, is_folder) or self.is_secret(path) or self.is_ignored(path, is_folder)
 
     def is_secret(self, path: Path) -> bool:
-        return is_secret_name(path.name) or path in self._private
+        """A package of code may be named `credentials` too."""
+        if is_secret_name(path.name):
+            return not any(os.path.exists(path / name) for name in ("__init__.py", "index.ts", "index.js", "mod.rs"))
+        return path in self._private
 
     def is_ignored(self, path: Path, is_folder: bool) -> bool:
         for folder, rules in self._rules_in(path.parent):

@@ -135,7 +135,7 @@ class CodingTurn:
         return bool(self._quoted) or testing.has_unquoted_command(self._words, self.root)
 
     async def _wished(self) -> Wish:
-        """Asked at most once. A first message is judged alone, which spares the server a long prompt."""
+        """Asked at most once. Until the server has the conversation in its cache, a first message is judged alone."""
         if self._wish:
             return self._wish
         properties: dict[str, object] = {"wants": {"enum": ["fix", "edit", "answer"]}}
@@ -144,7 +144,8 @@ class CodingTurn:
             properties["test"] = {"enum": [*self._quoted, ""]} if self._quoted else {"type": "string"}
             question += COMMAND
         schema = {"type": "object", "properties": properties, "required": list(properties)}
-        if len(self.run.history.turns) > 1:
+        events = self.run.recorder.log.events[self.run.turn.seq :]
+        if len(self.run.history.turns) > 1 or any(isinstance(event, ev.ModelRequest) for event in events):
             reply = await self.loop.decide(question, schema, max_tokens=80)
         else:
             messages = (Message("system", question), Message("user", self._words[:2000]))
