@@ -51,8 +51,10 @@ def _with_manual(text: str, name: str, manual: str) -> str | None:
             if "name" not in keys or keys["name"][1].value != name:
                 continue
             key, value = keys.get(KEY, keys["name"])
-            indent = " " * key.start_mark.column
-            block = yaml.safe_dump({KEY: manual}, default_style="|", allow_unicode=True).replace(f'"{KEY}"', KEY, 1)
+            indent: str = " " * key.start_mark.column
+            block: str = yaml.safe_dump({KEY: manual}, default_style="|", allow_unicode=True).replace(
+                f'"{KEY}"', KEY, 1
+            )
             block = textwrap.indent(block.removesuffix("...\n"), indent).lstrip(" ")
             start: int = key.start_mark.index
             if KEY not in keys:
