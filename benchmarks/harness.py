@@ -87,9 +87,9 @@ async def overhead() -> None:
     costs: list[tuple[int, float]] = []
     async with chatting() as chat:
         while not chat.lessy.summary():
-            began = time.time()
+            began, start = time.time(), len(chat.lessy.events)
             await chat.say(message(len(costs)))
-            request = chat.of(ev.ModelRequest)[-1]
+            request = next(event for event in chat.lessy.events[start:] if isinstance(event, ev.ModelRequest))
             costs.append((request.usage.total, request.at - began))
     server.close()
     for name, part in (("Nearly empty", costs[2:22]), ("Full", costs[-21:-1])):
