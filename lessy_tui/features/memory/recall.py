@@ -1,7 +1,6 @@
 """The `recall` tool: a search of earlier turns and earlier sessions."""
 
 import asyncio
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -39,11 +38,6 @@ def _passages(ctx: ToolContext, query: str) -> list[Said]:
     return list(passages.values())
 
 
-def _substance(text: str) -> float:
-    """BM25 favours short texts, but a short turn is mostly a greeting or a question."""
-    return math.pow(1 + min(len(words.terms(text)), 40), 0.3)
-
-
 def _by_keywords(passages: Sequence[Said], query: str) -> list[int]:
     own = dict(words.rank([f"{each.day} {each.text}" for each in passages], query))
     scores = dict(own)
@@ -57,7 +51,6 @@ def _by_keywords(passages: Sequence[Said], query: str) -> list[int]:
         best[passages[index].session] = max(score, best.get(passages[index].session, 0))
     for index in scores:
         scores[index] += SESSION_WEIGHT * best[passages[index].session]
-        scores[index] *= _substance(passages[index].text)
     order = sorted(scores, key=lambda index: (-scores[index], -passages[index].at))
     first: dict[str, int] = {}
     for index in order:
