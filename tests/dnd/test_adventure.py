@@ -67,6 +67,7 @@ async def test_the_adventure_takes_its_numbers_from_the_api(ollama, dnd):
         assert "restores 7 hit points" in answer.text and "58" not in answer.text and "57" not in chat.streamed
         assert answer.text.endswith(f"{stat_block(MONSTERS[0])}\n\n{CREDIT}")
         assert len(answer.notes) == 2 and "Moss Harpy" not in answer.text
+        assert answer.unverified_urls == []
 
 
 async def test_a_fight_that_stays_deadly_is_thinned_out(ollama, dnd):

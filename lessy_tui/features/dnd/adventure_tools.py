@@ -7,7 +7,7 @@ from lessy_tui.core.tool import Effect, ToolContext, ToolError, ToolOutput
 from lessy_tui.features.dnd.api import Srd
 from lessy_tui.features.dnd.blocks import SECTIONS, Entry
 from lessy_tui.features.dnd.encounters import STATE_KEY, GivenEncounters, Levels, Plan
-from lessy_tui.features.dnd.stat_block import kind_of
+from lessy_tui.features.dnd.stat_block import DOCUMENT, LICENCE, kind_of
 
 
 @tool(Effect.CHANGES_STATE)
@@ -39,4 +39,4 @@ async def stat_blocks(ctx: ToolContext) -> ToolOutput:
     if not ctx.state.get(STATE_KEY):
         raise ToolError("No encounters are planned in this session. A step with plan_encounters must come first.")
     plan = await Plan.stored(Srd(ctx.config.dnd.url), ctx.state[STATE_KEY])
-    return ToolOutput("\n".join(map(_sketch, plan.monsters.values())), sources=plan.sources)
+    return ToolOutput("\n".join(map(_sketch, plan.monsters.values())), sources=[*plan.sources, DOCUMENT, LICENCE])

@@ -3,16 +3,18 @@
 import re
 from fractions import Fraction
 
+from lessy_tui.core.events import Source
 from lessy_tui.features.dnd.blocks import ABILITIES, SECTIONS, Entry, armor_class, aside, in_words, usage_of
 from lessy_tui.features.dnd.difficulty import RATINGS, xp_of
 from lessy_tui.text import printable
 
+DOCUMENT = Source("System Reference Document 5.1", "https://dnd.wizards.com/resources/systems-reference-document")
+LICENCE = Source("The SRD's licence", "https://creativecommons.org/licenses/by/4.0/legalcode")
 # The licence prescribes these words.
 CREDIT = (
     "This work includes material taken from the System Reference Document 5.1 (“SRD 5.1”) by Wizards of the Coast "
-    "LLC and available at https://dnd.wizards.com/resources/systems-reference-document. The SRD 5.1 is licensed "
-    "under the Creative Commons Attribution 4.0 International License available at "
-    "https://creativecommons.org/licenses/by/4.0/legalcode."
+    f"LLC and available at {DOCUMENT.ref}. The SRD 5.1 is licensed under the Creative Commons Attribution 4.0 "
+    f"International License available at {LICENCE.ref}."
 )
 
 _MARKUP = re.compile(r"[\\`*_\[\]<|#]")
