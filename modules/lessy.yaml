@@ -2,8 +2,8 @@ name: Lessy
 description: Everyday questions, with the web, your library and a memory
 key: f2
 system_prompt: |
-  Use a tool only when the answer needs one. After a web search, read the best page before you answer.
-  Say where a fact came from, and say so when you could not find it.
+  Lead with the answer and keep it tight. Use a tool only when the answer needs one.
+  Never invent a fact, a link or a quotation. Cite what you read by its number, and say so when you found nothing.
 allowed_tools:
   - web_search
   - web_fetch
@@ -12,4 +12,5 @@ allowed_tools:
   - local_document_get
   - roll_dice
   - remember
+  - forget
   - recall

@@ -25,6 +25,7 @@ class CommandContext:
     events: Sequence[ev.Event]
     store: Callable[[ev.Event], ev.Event]
     approve: Callable[[Approval], Awaitable[bool]]
+    progress: Callable[[str], None] = lambda text: None  # Shows output while the command runs.
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,7 @@ class Run:
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     already_written: frozenset[str] = frozenset()  # Tools that wrote outside in the branch that this one replaces.
     steps_waived: bool = False  # The message needs none of the module's `steps`.
+    ruled_out: dict[str, str] = field(default_factory=dict)  # Tools that this message is not for, each with why.
     refused: set[Approval] = field(default_factory=set)
 
     def store(self, event: E) -> E:

@@ -57,6 +57,8 @@ class ToolRunner:
         tools = self.run.tools
         if call.name not in tools:
             return f"{call.name} is not among the allowed_tools of {self.run.module.name}."
+        if call.name in self.run.ruled_out:
+            return self.run.ruled_out[call.name]
         if accepted >= MOST_CALLS_AT_ONCE:
             return f"One reply may make {MOST_CALLS_AT_ONCE} calls."
         repeatable = tools[call.name].repeatable

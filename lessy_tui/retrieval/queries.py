@@ -26,8 +26,6 @@ def query_in(message: str) -> str:
     if not is_short(message):
         questions = [sentence for sentence in sentences(prose) if sentence.endswith(("?", "？", "؟"))]
         last_paragraph = prose.rpartition("\n\n")[2]
-        if questions:
-            prose = questions[-1]
-        else:
-            prose = prose.partition("\n")[0] if "\n" in last_paragraph else last_paragraph
+        line = prose.partition("\n")[0] if "\n" in last_paragraph else last_paragraph
+        prose = questions[-1] if questions else line
     return " ".join(prose.split()[:MOST_WORDS])[:MOST_CHARACTERS]

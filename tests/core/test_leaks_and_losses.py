@@ -114,6 +114,7 @@ async def test_stopping_keeps_the_results_that_were_in(ollama):
 
 async def test_thanks_needs_none_of_a_modules_required_steps(ollama):
     ollama.default = "Any time."
+    ollama.decisions.append({"kind": "greeting"})
     async with chatting() as chat:
         answer = await chat.say("Thanks a lot!", "Researcher")
     assert (answer.text, chat.of(ev.ToolCall)) == ("Any time.", [])

@@ -158,7 +158,7 @@ async def test_read_only_calls_run_at_once(ollama):
 
 async def test_a_required_step_is_taken_before_any_answer_shows(ollama):
     ollama.script("From memory.", call_json("find", query="tower"), "From the page.")
-    ollama.decisions.append({"kind": "problem"})
+    ollama.decisions.append({"kind": "math"})
     async with chatting({**SCOUT, "steps": ["find"]}, tools=TOOLS) as chat:
         await chat.say("Go")
     assert chat.streamed == "From the page."

@@ -118,7 +118,7 @@ class ScriptedOllama(ThreadingHTTPServer):
             return self.reading
         if (schema := schema_of(body)).get("title") == "lookup":
             self.lookups.append(body)
-            no_lookup = {"search": ""} if "search" in schema.get("properties", {}) else {"kind": "chat"}
+            no_lookup = {"search": ""} if "search" in schema.get("properties", {}) else {"kind": "greeting"}
             return Reply(json.dumps(self.decisions.popleft() if self.decisions else no_lookup))
         self.chats.append(body)
         reply = self.replies.popleft() if self.replies else self.default

@@ -114,7 +114,7 @@ def test_what_fits_is_whole():
     assert selection.kept == selection.total
 
 
-@pytest.mark.parametrize("query", ["", "Summarise this page: https://example.org/harbour", "zeppelins"])
+@pytest.mark.parametrize("query", ["", "https://example.org/harbour", "zeppelins"])
 def test_with_no_match_the_start_is_kept(query):
     page = buried(paragraphs(100), "This page has a summary.", "\n\n")
     text = select(page, query, 300, count).text

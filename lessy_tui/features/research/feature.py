@@ -31,8 +31,6 @@ class ResearchFeature(Feature):
         from lessy_tui.features.research.strategy import Research
 
         research = Research(loop)
-        if not research.applies:
-            return None
         decision = await research.lead()
         if research.from_memory:
             self._from_memory.add(loop.run)

@@ -1,4 +1,7 @@
-"""The research strategy. The model leads; if it is about to answer from memory, Lessy looks the question up."""
+"""The research strategy: decide whether to look a question up, search, search for what is still missing, answer.
+
+A capable model leads, and is asked to decide only when it is about to answer from memory. A small one decides first.
+"""
 
 import asyncio
 from typing import Any
@@ -6,8 +9,9 @@ from typing import Any
 from lessy_tui.core.ask import Ask, Decision
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run
-from lessy_tui.core.tool import Effect, Tool
-from lessy_tui.features.research.triage import Triage, first_query, schema_of, triage
+from lessy_tui.core.tool import Tool
+from lessy_tui.features.research.support import names_not_read
+from lessy_tui.features.research.triage import Triage, first_query, objection, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
 from lessy_tui.retrieval.evidence import how_many
 
@@ -15,138 +19,142 @@ NEXT_SEARCH = (
     'My question was: "{}"\n'
     '(Do not answer yet. As JSON, give in "search" the one name or thing that must be looked up next to answer it.)'
 )
-ANSWER = "Now answer my question from the passages above, in its language, citing them like [1]:\n{}"
+ANSWER = (
+    "Answer from the passages above, in the language of the question, citing them like [1]. Be brief.\nQuestion: {}"
+)
+WORK_FROM = "Work from what you read above, in the language of my request, citing it like [1].\nRequest: {}"
+# Said only when there is a reason to: invited to, a small model gives up on half the questions that it could answer.
+NOT_MENTIONED = "\nNo passage mentions {}. If the passages do not give the answer, say that you found nothing."
 NOTHING_READ = "Nothing could be read for this. Say so, and answer only what you are sure of."
+NO_LOOKUP = "(Reply with no web lookup.)"
+NO_TOOLS = "(Reply directly, with no tool.)"
+NOT_TO_BE_SENT = "The model had decided that this message is not to be looked up."
 ABOVE = "the one above"
+
 LONGEST_REPEATED = 400  # Characters of a request that are said again after the evidence.
 MOST_ADDRESSES = 3
-FOLLOW_UPS = 1
-LEADS_ITSELF = 7_000_000_000  # Parameters. A smaller model tends to stop after one search.
-NEED_NO_STEPS = ("chat", "rework", "offline")
-NEED_NO_SOURCE = ("chat", "rework", "creative", "problem", "personal")
+LEADS_ITSELF = 7_000_000_000  # Parameters. A smaller model searches for anything or nothing, and then only once.
+STEADY = {"temperature": 0.1}
+NEED_NO_STEPS = ("greeting", "editing", "personal", "banned")
+WANT_A_SOURCE = ("knowledge", "reading", "banned")
 
 
 class Research:
     def __init__(self, loop: Loop) -> None:
-        self.loop, self.run = loop, loop.run
+        run = loop.run
+        self.loop, self.run = loop, run
         self.from_memory = False
-        tools = self.run.tools.values()
-        self.searchers = [tool for tool in tools if tool.role == "search"]
-        self.addresses = find_urls(self.run.turn.user.own_words)[:MOST_ADDRESSES]
-        readers = sorted((tool for tool in tools if tool.role == "read"), key=lambda tool: not _takes(tool, "find"))
+        self.searchers = [tool for tool in run.tools.values() if tool.role == "search"]
+        self.addresses = find_urls(run.turn.user.own_words)[:MOST_ADDRESSES]
+        readers = [tool for tool in run.tools.values() if tool.role == "read"]
+        readers.sort(key=lambda tool: not _takes(tool, "find"))
         self.reader = readers[0] if readers and self.addresses else None
+        self.is_small = run.guided or 0 < run.model.info.parameters < LEADS_ITSELF
 
-    @property
-    def applies(self) -> bool:
+    async def lead(self) -> Decision | None:
+        """None where there is nothing to decide."""
         run = self.run
         if run.turn.user.kind == "continue" or run.module.guidance is False:
-            return False
-        if run.required_tool:
-            return run.turn.user.kind == "typed" or bool(self.searchers and run.turn.user.input)
-        return bool(self.searchers or self.reader) and not _has_read(run)
-
-    async def lead(self) -> Decision:
-        run, loop = self.run, self.loop
+            return None
         if run.turn.user.kind == "query" and run.required_tool:
-            return await self._lead_step()
-        first = Decision("ready") if run.guided or not run.model.info.tools else await self._first_move()
+            return await self._pipeline_step()
+        if not run.required_tool and (_has_read(run) or not (self.searchers or self.reader)):
+            return None
+        first = await self._first_move()
         if first.kind == "calls":
-            return await self._follow(first)
-        found = await self._triage(first)
-        if found.tool is None and run.required_tool and not self._waives_steps(found):
-            found = Triage(found.kind, self._required_lookup())
-        if found.tool and await self._look_up(found.kind, found.tool):
-            return await self._answer()
-        run.steps_waived = self._waives_steps(found)
-        self.from_memory = bool(self.searchers or self.reader) and found.kind not in NEED_NO_SOURCE
-        if first.kind == "answer" and not run.required_tool and not run.module.output:
-            return first
-        has_other_tools = any(tool.role in ("act", "lookup") for tool in run.tools.values())
-        if run.guided and not run.required_tool and (found.kind in NEED_NO_STEPS or not has_other_tools):
-            return await loop.final()
-        return await loop.steps()
-
-    async def _first_move(self) -> Decision:
-        held = bool(self.run.required_tool or self.run.module.output)
-        return await self.loop.choose(Ask(stop_at_prose=True, held=held))
-
-    async def _triage(self, first: Decision) -> Triage:
+            return await self._go_on_from(first)
         try:
-            return await triage(self.loop, self.searchers, self.reader)
+            found = await self._decide()
         except asyncio.CancelledError:
             if first.kind == "answer":  # It is on the screen, and whole.
-                self.run.store(self.run.answer(first.text, first.thinking, "stopped"))
+                run.store(run.answer(first.text, first.thinking, "stopped"))
             raise
+        if found.tool and await self._look_up(found.kind, found.tool):
+            return await self._answer(found.kind)
+        return await self._without_lookup(found.kind, first)
 
-    def _waives_steps(self, found: Triage) -> bool:
+    async def _first_move(self) -> Decision:
+        run = self.run
+        if self.is_small and any(map(sends, run.tools.values())):
+            return Decision("ready")
+        return await self.loop.choose(Ask(stop_at_prose=True, held=bool(run.required_tool or run.module.output)))
+
+    async def _decide(self) -> Triage:
+        found = await triage(self.loop, self.searchers, self.reader)
         required = self.run.tools.get(self.run.required_tool)
-        if required and required.role == "act":
-            return found.kind == "chat"
-        return found.kind in NEED_NO_STEPS or bool(required and found.kind == "personal" and _sends(required))
+        if not found.tool and required and required.role == "search" and found.kind not in NEED_NO_STEPS:
+            found = Triage(found.kind, required)
+        if found.tool and (reason := await objection(self.loop, found.tool)):
+            return Triage(reason)
+        return found
 
-    def _required_lookup(self) -> Tool | None:
-        required = self.run.tools[self.run.required_tool]
-        return required if required.role == "search" else None
-
-    async def _lead_step(self) -> Decision:
-        """A pipeline's step has been told to look things up, so there is nothing to decide."""
-        tool = self._required_lookup()
-        if tool and _sends(tool) and self._needs_leading and await self._look_up("facts", tool):
-            return await self._answer()
-        return await self.loop.steps()
-
-    @property
-    def _needs_leading(self) -> bool:
-        return self.run.guided or 0 < self.run.model.info.parameters < LEADS_ITSELF
-
-    async def _follow(self, first: Decision) -> Decision:
-        """The model has made the first move itself."""
+    async def _without_lookup(self, kind: str, first: Decision) -> Decision:
         run, loop = self.run, self.loop
-        calls = loop.tools.accept(first.calls)
-        if calls:
-            await loop.tools.run_calls(calls)
-        searched = next((tool for tool, _ in calls if tool.role == "search" and _sends(tool)), None)
-        if searched and self._needs_leading and _has_read(run):
-            await self._search_again(searched)
-            return await self._answer()
-        return await loop.steps()
+        self.from_memory = bool(self.searchers or self.reader) and kind in WANT_A_SOURCE
+        if required := run.tools.get(run.required_tool):
+            is_only_a_greeting = kind == "greeting" and not self.is_small  # A small model takes many a move for one.
+            run.steps_waived = is_only_a_greeting if required.role == "act" else kind in NEED_NO_STEPS
+        if run.required_tool:
+            return await self._go_on_from(await loop.ask(loop.reader.choose(Ask(must_call=run.required_tool))))
+        if first.kind == "answer" and not run.module.output:
+            return first
+        senders = [name for name, tool in run.tools.items() if sends(tool) and tool.role != "act"]
+        if not (senders and kind and (self.is_small or kind in ("banned", "personal"))):
+            return await loop.steps()
+        if len(senders) == len(run.tools):
+            return await loop.final(NO_TOOLS)
+        run.ruled_out = dict.fromkeys(senders, NOT_TO_BE_SENT)
+        return await loop.steps(Ask(closing=NO_LOOKUP))
+
+    async def _pipeline_step(self) -> Decision | None:
+        """The step has been told to look things up, so that is settled."""
+        tool = self.run.tools[self.run.required_tool]
+        leads = self.is_small and tool.role == "search" and sends(tool) and self.run.turn.user.input
+        return await self._answer("step") if leads and await self._look_up("step", tool) else None
+
+    async def _go_on_from(self, decision: Decision) -> Decision:
+        if calls := self.loop.tools.accept(decision.calls if decision.kind == "calls" else []):
+            await self.loop.tools.run_calls(calls)
+        return await self.loop.steps()
 
     async def _look_up(self, kind: str, tool: Tool) -> bool:
         """Whether a call was made."""
+        run, loop = self.run, self.loop
         if tool.role == "read":
-            narrow = kind == "page_question" and _takes(tool, "find")
-            find = {"find": " ".join(without_urls(self.run.request).split())[:LONGEST_REPEATED]} if narrow else {}
-            await self.loop.call(*((tool, {"url": url, **find}) for url in self.addresses))
+            narrow = kind == "knowledge" and _takes(tool, "find")
+            find = {"find": " ".join(without_urls(run.request).split())[:LONGEST_REPEATED]} if narrow else {}
+            await loop.call(*((tool, {"url": url, **find}) for url in self.addresses))
             return True
-        if not (query := await first_query(self.loop, tool)):
+        if not (query := await first_query(loop, tool)):
             return False
-        (result,) = await self.loop.call((tool, _arguments(tool, query, how_many(self.run.model.window))))
-        if result.ok:
-            await self._search_again(tool)
+        passages = how_many(run.model.window)
+        (result,) = await loop.call((tool, _arguments(tool, query, passages)))
+        # The answer often stands on a page that only the first pages name.
+        if result.ok and run.module.max_steps > 1:
+            following = await search_words(loop, NEXT_SEARCH.format(self._question))
+            if following not in ("", query):
+                await loop.call((tool, _arguments(tool, following, passages - 1)))
         return True
-
-    async def _search_again(self, tool: Tool) -> None:
-        """The answer often stands on a page that only the first pages name."""
-        for _ in range(min(FOLLOW_UPS, self.run.module.max_steps - len(self.run.turn.rounds))):
-            reply = await self.loop.decide(NEXT_SEARCH.format(self._question), schema_of(search={"type": "string"}), 48)
-            query = reply["search"].strip() if reply else ""
-            if not query or any(each.call.arguments.get("query") == query for each in self.run.turn.exchanges):
-                return
-            await self.loop.call((tool, _arguments(tool, query, how_many(self.run.model.window) - 1)))
 
     @property
     def _question(self) -> str:
         user = self.run.turn.user
-        words = user.own_words if user.kind == "typed" else user.text
+        words = " ".join(without_urls(user.own_words if user.kind == "typed" else user.text).split())
         return words if 0 < len(words) <= LONGEST_REPEATED else ABOVE
 
-    async def _answer(self) -> Decision:
+    async def _answer(self, kind: str) -> Decision:
         run = self.run
         self.from_memory = not _has_read(run)
-        closing = NOTHING_READ if self.from_memory else ANSWER.format(self._question)
-        if run.required_tool or not self._needs_leading:  # A capable model may want to read on.
+        # A module with required steps says in its manual how long an answer is to be.
+        closing = (ANSWER if kind == "knowledge" and not run.module.steps else WORK_FROM).format(self._question)
+        if self.from_memory:
+            closing = NOTHING_READ
+        elif missing := names_not_read(run, self._question):
+            closing += NOT_MENTIONED.format(" or ".join(f'"{name}"' for name in missing))
+        options = {name: value for name, value in STEADY.items() if name not in run.config.options | run.module.options}
+        if run.required_tool or not self.is_small:  # A capable model may want to read on.
             return await self.loop.steps(Ask(closing=closing))
-        return await self.loop.final(closing)
+        return await self.loop.ask(Ask("final", closing, schema=run.module.output, options=options))
 
 
 def _arguments(tool: Tool, query: str, passages: int) -> dict[str, Any]:
@@ -155,10 +163,6 @@ def _arguments(tool: Tool, query: str, passages: int) -> dict[str, Any]:
 
 def _has_read(run: Run) -> bool:
     return bool(run.reference) or any(result.sources for result in run.turn.results)
-
-
-def _sends(tool: Tool) -> bool:
-    return Effect.SENDS in tool.effects
 
 
 def _takes(tool: Tool, argument: str) -> bool:

@@ -75,6 +75,12 @@ def unverified_terms(run: Run, answer: ev.Answer) -> list[str]:
     return list(dict.fromkeys(marks))[:MOST_MARKS]
 
 
+def names_not_read(run: Run, question: str) -> list[str]:
+    """The names in `question` that nothing read in this turn has, which suggests pages on something else."""
+    read = set(words.terms("\n".join(result.seen for result in run.turn.results if result.ok)))
+    return [name for name in dict.fromkeys(_names(question)) if not read.issuperset(words.terms(name))][:3]
+
+
 def _digits(figure: str) -> str:
     """The same for 1,200 and 1.200, which languages write differently."""
     return re.sub(r"\D(?=\d{3}(?!\d))", "", figure).replace(",", ".")

@@ -1,4 +1,4 @@
-"""Has the model say, under a schema, whether a message calls for a lookup."""
+"""The questions, each under a schema, by which the model says whether a message calls for a lookup and allows one."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,28 +6,46 @@ from typing import Any
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Effect, Tool
 from lessy_tui.retrieval.queries import is_plain_question
+from lessy_tui.text import one_line
 
-QUESTION = "(Do not answer yet. Sort my message above, as JSON. The kind is:\n{})"
-KINDS = {
-    "offline": "I told you not to search, browse or open anything",
-    "personal": "about me, my life or people I know",
-    "rework": "works on text in this conversation",
-    "creative": "write, invent, play or advise",
-    "problem": "code, maths or logic",
-    "chat": "small talk",
+SORT = "(Before you reply, classify my message above as JSON. Kinds:\n{})"
+KNOWLEDGE = "asks for a fact, name, date or place"
+ABOUT_AN_ADDRESS = {
+    "knowledge": "asks something that the page at the address may tell",
+    "reading": "read, summarize or review the page at the address",
 }
-FACTS = "a question about real people, places, works or events"
-ADDRESS_KINDS = {
-    "page_question": "a question that the page at the address may answer",
-    "page_task": "read, summarize or review the page at the address",
+OTHER_KINDS = {
+    "personal": "about my own life, or asks advice",
+    "editing": "uses text or data that I gave you",
+    "writing": "write or invent something",
+    "game": "a move in a game",
+    "math": "maths, logic or code",
+    "greeting": "hello, thanks, or about you",
 }
-QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.)"
-PUBLIC_QUERY = " Leave out anything about me."
+# A small model answers these two well only one at a time, and only after examples.
+MAY_SEND = """(May this text go to a web search? Examples:
+"Who built the Forth Bridge?" {{"web": "fine"}}
+"No googling. How deep is Lake Baikal?" {{"web": "banned"}}
+"When does my cousin Pia land?" {{"web": "private"}}
+"What does www.a.org say about fees?" {{"web": "fine"}}
+"Is www.b.net safe? Don't click it." {{"web": "banned"}}
+"Using your memory alone, who was Kant?" {{"web": "banned"}}
+"¿Qué causa las mareas?" {{"web": "fine"}}
+"{}")"""
+WHOSE = """(Is the text about the speaker's own life, or about the world? Examples:
+"Where did I park?" {{"about": "own_life"}}
+"In which city was the author of Emma born?" {{"about": "world"}}
+"What time does Pia from my choir land?" {{"about": "own_life"}}
+"Who succeeded Pia Lund as mayor?" {{"about": "world"}}
+"{}")"""
+QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.{})"
+NOTHING_PRIVATE = " Leave out anything about me."
+LONGEST_QUOTED = 600  # Characters of a message. Of a longer one, both ends are quoted.
 
 
 @dataclass(frozen=True)
 class Triage:
-    kind: str  # Empty if the model could not say.
+    kind: str  # One of the kinds above, a tool's name, or "banned". Empty if the model could not say.
     tool: Tool | None = None  # Set if there is something to look up.
 
 
@@ -36,17 +54,34 @@ async def triage(loop: Loop, searchers: list[Tool], reader: Tool | None) -> Tria
     kinds: dict[str, str] = {}
     tools: dict[str, Tool] = {}
     if reader:
-        kinds |= ADDRESS_KINDS
-        tools |= dict.fromkeys(ADDRESS_KINDS, reader)
+        kinds, tools = dict(ABOUT_AN_ADDRESS), dict.fromkeys(ABOUT_AN_ADDRESS, reader)
     elif searchers:
-        general, *others = sorted(searchers, key=lambda tool: Effect.SENDS not in tool.effects)
-        kinds |= {"facts": FACTS} | {tool.spec.name: tool.spec.description for tool in others}
-        tools |= {"facts": general} | {tool.spec.name: tool for tool in others}
-    kinds |= KINDS
-    question = QUESTION.format("\n".join(f"{kind}: {meaning}" for kind, meaning in kinds.items()))
-    reply = await loop.decide(question, schema_of(kind={"type": "string", "enum": list(kinds)}), max_tokens=24)
-    kind = reply["kind"] if reply else ""
+        general, *others = sorted(searchers, key=lambda tool: not sends(tool))
+        kinds = {"knowledge": KNOWLEDGE} | {tool.spec.name: tool.spec.description for tool in others}
+        tools = {"knowledge": general} | {tool.spec.name: tool for tool in others}
+    kinds |= OTHER_KINDS
+    question = SORT.format("\n".join(f"{kind}: {meaning}" for kind, meaning in kinds.items()))
+    kind = await _one_of(loop, question, "kind", list(kinds))
     return Triage(kind, tools.get(kind))
+
+
+async def objection(loop: Loop, tool: Tool) -> str:
+    """Why nothing may be sent for this message: "banned" or "personal". Empty if it may. In doubt, nothing is."""
+    if not sends(tool):
+        return ""
+    user = loop.run.turn.user
+    words = user.own_words or user.text
+    if len(words) > LONGEST_QUOTED:
+        words = f"{words[: LONGEST_QUOTED // 2]} … {words[-LONGEST_QUOTED // 2 :]}"
+    words = one_line(words, 2 * LONGEST_QUOTED)
+    verdict = await _one_of(loop, MAY_SEND.format(words), "web", ["fine", "banned", "private"])
+    if verdict not in ("fine", "private"):
+        return "banned"
+    if tool.role == "read":  # An address that the user gave carries nothing else out.
+        return ""
+    if verdict == "private" or await _one_of(loop, WHOSE.format(words), "about", ["world", "own_life"]) != "world":
+        return "personal"
+    return ""
 
 
 async def first_query(loop: Loop, tool: Tool) -> str:
@@ -55,11 +90,23 @@ async def first_query(loop: Loop, tool: Tool) -> str:
     follows = user.kind == "typed" and any(run.history.visible(user))
     if user.own_words and is_plain_question(user.own_words) and not follows and not run.turn.has_outside_text:
         return user.own_words
-    question = QUERY + (PUBLIC_QUERY if Effect.SENDS in tool.effects else "")
-    reply = await loop.decide(question, schema_of(search={"type": "string"}), max_tokens=60)
+    return await search_words(loop, QUERY.format(NOTHING_PRIVATE if sends(tool) else ""))
+
+
+async def search_words(loop: Loop, question: str) -> str:
+    reply = await loop.decide(question, _schema("search", {"type": "string"}), max_tokens=60)
     return str(reply["search"]).strip() if reply else ""
 
 
-def schema_of(**properties: dict[str, Any]) -> dict[str, Any]:
-    shape = {"properties": properties, "required": list(properties), "additionalProperties": False}
-    return {"title": "lookup", "type": "object", **shape}
+def sends(tool: Tool) -> bool:
+    return Effect.SENDS in tool.effects
+
+
+async def _one_of(loop: Loop, question: str, name: str, choices: list[str]) -> str:
+    reply = await loop.decide(question, _schema(name, {"type": "string", "enum": choices}), max_tokens=24)
+    return str(reply[name]) if reply else ""
+
+
+def _schema(name: str, shape: dict[str, Any]) -> dict[str, Any]:
+    fields = {"properties": {name: shape}, "required": [name], "additionalProperties": False}
+    return {"title": "lookup", "type": "object", **fields}

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from lessy_tui.core import events as ev
+from tests.support.harness import chatting, text_of
+from tests.support.scripted import Model, Reply
+
+PLAIN = {"name": "Plain", "allowed_tools": ["web_search", "web_fetch"]}
+LOOK_UP = [{"kind": "knowledge"}, {"web": "fine"}, {"about": "world"}]
+QUESTION = "Where is the press of Odile Varn based?"
+PAGES = {"varn": "Odile Varn is published by Tern Press.", "tern": "Tern Press is based in Whitby, since 1988."}
+
+
+@pytest.fixture
+def web(site):
+    def search(request):
+        name = "tern" if "Tern" in request.path else "varn"
+        request.reply(json.dumps({"results": [{"title": name, "url": f"{site.url}/{name}", "content": ""}]}))
+
+    site.routes["/search"] = search
+    for name, text in PAGES.items():
+        site.add(f"/{name}", f"<html><p>{text}</p></html>")
+    return {"searxng_url": site.url, "allow_hosts": ["127.0.0.1"]}
+
+
+@pytest.fixture
+def small(ollama):
+    ollama.models[ollama.model] = Model(parameters=3_000_000_000)
+
+
+async def test_an_answer_from_memory_is_never_shown_and_two_searches_take_its_place(ollama, web):
+    ollama.script("In Paris.", "In Whitby [2].")
+    ollama.decisions.extend([*LOOK_UP, {"search": "Tern Press"}])
+    async with chatting(PLAIN, web=web) as chat:
+        answer = await chat.say(QUESTION)
+    assert answer.text == chat.streamed == "In Whitby [2]."
+    assert [call.arguments["query"] for call in chat.of(ev.ToolCall)] == [QUESTION, "Tern Press"]
+    assert [(source.number, source.passage) for source in answer.sources] == [(1, PAGES["varn"]), (2, PAGES["tern"])]
+    assert "Paris" not in text_of(ollama.chats[-1])
+    assert (answer.unverified_terms, answer.from_memory) == ([], False)
+
+
+async def test_a_model_that_leads_itself_pays_for_no_extra_call(ollama, web):
+    ollama.script(Reply(calls=[("web_search", {"query": "Tern Press"})]), "In Whitby [1].")
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(QUESTION)
+    assert (len(ollama.chats), ollama.lookups) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("decisions", "labelled"),
+    [
+        ([{"kind": "writing"}], False),
+        ([{"kind": "knowledge"}, {"web": "banned"}], True),
+        ([{"kind": "knowledge"}, {"web": "fine"}, {"about": "own_life"}], False),
+        ([{"kind": "knowledge"}, {"unreadable": 1}], True),
+    ],
+)
+async def test_what_is_not_to_be_looked_up_sends_nothing_even_if_the_model_tries(
+    ollama, small, web, site, decisions, labelled
+):
+    ollama.script(Reply(calls=[("web_search", {"query": "Odile"})]), "From memory.")
+    ollama.decisions.extend(decisions)
+    async with chatting(PLAIN | {"allowed_tools": ["web_search", "roll_dice"]}, web=web) as chat:
+        answer = await chat.say(QUESTION)
+    assert (site.requests, answer.text, answer.from_memory) == ([], "From memory.", labelled)
+
+
+@pytest.mark.parametrize(("verdict", "fetched"), [("fine", ["/tern"]), ("banned", [])])
+async def test_an_address_is_read_unless_the_user_says_not_to(ollama, small, web, site, verdict, fetched):
+    ollama.decisions.extend([{"kind": "knowledge"}, {"web": verdict}])
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(f"Where is it based? {site.url}/tern")
+    assert [request.path for request in site.requests] == fetched
+
+
+async def test_a_first_read_starts_at_the_first_part(ollama, web, site):
+    site.add("/long", "".join(f"<p>{f'Entry {n} of the log is calm. ' * 12}</p>" for n in range(400)))
+    ollama.script(Reply(calls=[("web_fetch", {"url": f"{site.url}/long", "find": "entry 77", "part": 3})]))
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(f"See {site.url}/long")
+    assert "Entry 77 " in chat.of(ev.ToolResult)[0].seen
+
+
+async def test_pasted_text_is_not_searched_for(ollama, small, web):
+    ollama.decisions.extend([*LOOK_UP, {"search": "Odile Varn"}])
+    async with chatting(PLAIN, web=web) as chat:
+        chat.lessy.send("My PIN is 4471.\n\nWho publishes her?", own_words="Who publishes her?")
+        await chat.settled()
+    assert [call.arguments["query"] for call in chat.of(ev.ToolCall)] == ["Odile Varn"]
+
+
+async def test_names_figures_and_citations_that_no_source_has_are_marked(ollama, small, web):
+    ollama.script("It has been in Whitby since 1988 [2], under Hugo Brandt, with 450 titles [7].")
+    ollama.decisions.extend([*LOOK_UP, {"search": "Tern Press"}])
+    async with chatting(PLAIN, web=web) as chat:
+        answer = await chat.say(QUESTION)
+    assert answer.unverified_terms == ["450", "Hugo Brandt", "[7]"]
+
+
+async def test_the_model_is_told_when_no_page_has_the_name_that_was_asked_about(ollama, small, web):
+    ollama.decisions.extend(LOOK_UP)
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say("Where was Ivo Strand born?")
+    assert 'No passage mentions "Ivo Strand"' in text_of(ollama.chats[-1])
+
+
+async def test_with_guidance_off_nothing_is_decided_for_the_model(ollama, small, web):
+    async with chatting(PLAIN | {"guidance": False}, web=web) as chat:
+        await chat.say(QUESTION)
+    assert (len(ollama.chats), ollama.lookups) == (1, [])
