@@ -25,8 +25,8 @@ from tests.support.scripted import Model
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), *(ROOT / "benchmarks").glob("*/README.md")]
 every_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.relative_to(ROOT).as_posix())
-# The app and `watch` do not end, and these others need the internet or files that only a reader has.
-CANNOT_RUN = re.compile(r"^lessy( -|$)|^lessy (watch|models|library import|eval show|tool (web|read_rss|dnd))")
+# The app, `watch` and `serve` do not end, and these others need the internet or files that only a reader has.
+CANNOT_RUN = re.compile(r"^lessy( -|$)|^lessy (watch|serve|models|library import|eval show|tool (web|read_rss|dnd))")
 EXAMPLE_ID = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{4,10}")
 
 
