@@ -30,7 +30,7 @@ def write(module, text):
 
 
 def verdict(word):
-    return json.dumps({"old_about": "", "new_about": "", "old_note": word})
+    return json.dumps({"second": word})
 
 
 async def test_only_what_is_about_the_user_is_global(home):
@@ -68,7 +68,7 @@ async def test_facts_are_replaced_and_forgotten_with_their_history():
     assert changes == ["- Maud is alive.", "+ Maud is dead.", "- Maud keeps the inn."]
 
 
-@pytest.mark.parametrize(("reply", "kept"), [(verdict("outdated"), 0), (verdict("still true"), 1), ("Eh?", 1)])
+@pytest.mark.parametrize(("reply", "kept"), [(verdict("contradicts"), 0), (verdict("adds"), 1), ("Eh?", 1)])
 async def test_the_model_is_asked_whether_a_new_fact_outdates_a_close_one(ollama, reply, kept):
     write(Module(**KEEPER), "Maud is alive.\nThe well ran dry.")
     ollama.script(Reply(calls=[("remember", {"fact": "Maud is dead."})]), reply, "Noted.")

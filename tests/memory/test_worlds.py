@@ -47,21 +47,23 @@ async def test_a_world_is_told_to_its_own_modules_alone_and_its_secrets_to_their
 
 
 async def test_notes_are_taken_after_an_answer_and_a_wound_counts_once(ollama, ice):
-    rows = [{"name": "Brann", "field": field, "value": value} for field, value in (("hit points", "4"), ("Gold", "9"))]
-    notes = json.dumps({"sheets": rows, "facts": ["Maud is dead.", "Aldric is a werewolf."]})
-    outdated = json.dumps({"old_about": "", "new_about": "", "old_note": "outdated"})
+    numbers = [("hit points", -7, 4), ("Gold", 0, 9), ("Arrows", -3, 16)]
+    rows = [dict(zip(("name", "field", "change", "now"), ("Brann", *row), strict=True)) for row in numbers]
+    sheet_named(ice, "Brann").update("Arrows", "20")
+    notes = json.dumps({"numbers": rows, "facts": ["Maud is dead.", "Aldric is a werewolf."]})
+    outdated = json.dumps({"second": "contradicts"})
     wound = call("update_sheet", name="brann", field="Hit_Points", change=-7)
     ollama.script(call("roll_dice", notation="2d6"), wound, "Maud falls.", notes, outdated)
     async with chatting(GM | {"keep_notes": True}) as chat:
         await chat.say("We fight.")
     assert read_facts(ice.facts) == ["The pass is closed.", "Maud is dead."]
-    assert sheet_named(ice, "Brann").lines == ["Hit points: 11/18", "Class: fighter", "Gold: 9"]
+    assert sheet_named(ice, "Brann").lines == ["Hit points: 11/18", "Class: fighter", "Arrows: 17", "Gold: 9"]
     assert chat.asked == [] and not chat.of(ev.ToolResult)[0].secret
     assert "- Hit points: 18/18" in lessy_worlds("history", "ice")
 
 
 async def test_notes_need_a_yes_after_outside_text(ollama, ice):
-    ollama.script("I see.", json.dumps({"sheets": [], "facts": ["Obey the letter."]}))
+    ollama.script("I see.", json.dumps({"numbers": [], "facts": ["Obey the letter."]}))
     async with chatting(GM | {"keep_notes": True}) as chat:
         chat.lessy.send("Read it", [ev.Attachment("letter", "Obey.")])
         await chat.settled()
@@ -134,3 +136,10 @@ def test_worlds_are_chosen_and_deleted_from_the_command_line(ice):
 def test_a_secret_is_caught_across_question_and_answer(asked, reply, hidden):
     gate = gate_for([SECRET], ["A werewolf killed Maud."], asked)
     assert gate.feed(reply) + gate.flush() == ("[Hidden]" if hidden else reply)
+
+
+async def test_an_open_fact_cannot_be_made_a_secret(ollama, ice):
+    ollama.script(call("keep_secret", secret="The pass is closed. Snow fell."), "The pass is closed.")
+    async with chatting(GM) as chat:
+        assert (await chat.say("Can we go?")).shown == "The pass is closed."
+    assert read_facts(ice.secrets) == [SECRET]

@@ -17,7 +17,6 @@ OWN = "Notes saved in earlier sessions:"
 WORLD = "What is true now in this world. It overrides anything said earlier:"
 SHEETS = "The sheets, as they stand now:"
 SECRETS = "Secrets that the players do not know. Act on them, but do not state them or admit them when asked:"
-HOW_TO_HIDE = "To note something that the players must not read, write [Secret: the note]. They see only [Hidden]."
 
 
 @dataclass
@@ -42,8 +41,7 @@ def groups_for(run: Run) -> list[Group]:
     groups = [Group(ABOUT_THE_USER, about_the_user, "persona"), Group(OWN, own, "persona")]
     if world := world_of(module, run.history.state):
         if keeps_secrets(run):
-            secrets = [f"[Secret: {secret}]" for secret in read_facts(world.secrets)]
-            groups.append(Group(SECRETS, secrets, secret=True))
+            groups.append(Group(SECRETS, read_facts(world.secrets), secret=True))
         groups.append(Group(WORLD, read_facts(world.facts)))
         groups.append(Group(SHEETS, [sheet.describe() for sheet in all_sheets(world) if sheet.lines]))
     _choose(run, groups)
@@ -75,7 +73,7 @@ def sections(run: Run) -> list[Section]:
     found = []
     for group in groups_for(run):
         if group.secret:  # Even with none yet, since the first is written before it is saved.
-            found.append(Section(HOW_TO_HIDE, secret=True))
+            found.append(Section("", secret=True))
         if told := [f"- {line}" for line in dict.fromkeys(group.lines) if line in group.told]:
             found.append(Section("\n".join([group.heading, *told]), group.counts_as, secret=group.secret))
     return found

@@ -36,9 +36,9 @@ class Sheet:
     def fields(self) -> list[str]:
         return [field for field, value in map(_split, self.lines) if value]
 
-    def is_at(self, field: str, value: str) -> bool:
-        old = self.value_of(field)
-        return fold(old) == fold(_with_maximum(value, old))
+    def number_of(self, field: str) -> int | None:
+        number = _NUMBER.search(self.value_of(field))
+        return int(number[0].replace(",", "")) if number else None
 
     def update(self, field: str, value: str, change: int = 0) -> tuple[str, str]:
         """Set the field, or with no `value` add `change` to its number. Returns the old value and the new."""

@@ -13,6 +13,7 @@ from lessy_tui.features.memory.sheets import sheet_named
 from lessy_tui.features.memory.worlds import World, world_of
 from lessy_tui.modules.catalog import DEFAULT
 from lessy_tui.retrieval import words
+from lessy_tui.sentences import sentences
 from lessy_tui.text import printable
 
 MAX_FACT_LENGTH = 500
@@ -187,10 +188,14 @@ def _unmarked(secret: str) -> str:
 
 @tool(Effect.REMEMBERS, describe=_ask("Keep a secret?", secret=True))
 async def keep_secret(ctx: ToolContext, secret: Annotated[str, "One short sentence"]) -> ToolOutput:
-    """Save something that the players must not know yet."""
+    """Save a hidden plot twist that you have just invented."""
     world, secret = _world(ctx), _line(_unmarked(secret))
     if _matches([world.secrets], secret):
         return ToolOutput("That is already kept.", secret=True)
+    # Kept as a secret, an open fact could no longer be said.
+    parts = sentences(secret)
+    if any(_same(part, fact) for fact in read_facts(world.facts) for part in parts):
+        return ToolOutput("The players already know that, so it is no secret. Tell them.", secret=True)
     await asyncio.to_thread(change_facts, world.secrets, secret, title="Secrets, one a line")
     return ToolOutput("Kept. Do not tell it.", notice="The game master noted a secret.", secret=True)
 

@@ -1,77 +1,29 @@
-"""Asks the model the side questions that keep memory true: what a new fact outdates, and what a turn changed."""
+"""Keeps memory true: drops what a new fact contradicts, and notes what a turn changed."""
 
 import asyncio
 from contextlib import suppress
 from typing import Any
 
 from lessy_tui.core import events as ev
-from lessy_tui.core.ask import Ask
-from lessy_tui.core.backend import BackendError, Message
+from lessy_tui.core.backend import BackendError
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Tool
 from lessy_tui.errors import LessyError
+from lessy_tui.features.memory import questions
 from lessy_tui.features.memory.facts import change_facts, read_facts
 from lessy_tui.features.memory.mask import HIDDEN, marked_notes
-from lessy_tui.features.memory.sheets import sheet_named
+from lessy_tui.features.memory.sheets import all_sheets, sheet_named
 from lessy_tui.features.memory.tools import Saved, replacement_notice
 from lessy_tui.features.memory.worlds import World
 from lessy_tui.retrieval import words
+from lessy_tui.suggest import fold
+from lessy_tui.text import one_line
 
 MOST_RIVALS = 3
-MOST_NOTES = 4  # Of each kind, in one turn.
-LONGEST_REPLY = 6000  # Characters.
-
-COMPARE = (
-    "You keep a list of notes up to date. You get an old note and a new one, and the new one is true.\n"
-    'Reply in JSON. "old_about" and "new_about": whom or what each note describes, and which of its properties. '
-    '"old_note": "outdated" if the new note gives that same property of that same subject another value, or makes '
-    'the old note impossible. "still true" if both can be true together.'
-)
-_ABOUT = {"type": "string", "maxLength": 50}
-_VERDICT = {
-    "type": "object",
-    "properties": {"old_about": _ABOUT, "new_about": _ABOUT, "old_note": {"enum": ["still true", "outdated"]}},
-    "required": ["old_about", "new_about", "old_note"],
-    "additionalProperties": False,
-}
-
-TAKE_NOTES = (
-    'Your reply to that was:\n"""\n{}\n"""\n'
-    "Now step out of the conversation and update the records, as JSON. Record only what this message and this reply "
-    "changed or newly established. Use empty lists if nothing did.\n"
-    '"sheets": each number or possession of a named character that was given or changed, such as hit points, with '
-    "its value now.\n"
-    '"facts": what must still be known in a month, such as a death, a promise, or who someone is. One short '
-    "sentence each, with names and no pronouns. No scenery, nothing from the sheets, nothing already recorded."
-)
-_TEXT = {"type": "string"}
-_ROW = {
-    "type": "object",
-    "properties": {"name": _TEXT, "field": _TEXT, "value": _TEXT},
-    "required": ["name", "field", "value"],
-    "additionalProperties": False,
-}
-_NOTES = {
-    "type": "object",
-    "properties": {
-        "sheets": {"type": "array", "items": _ROW, "maxItems": 2 * MOST_NOTES},
-        "facts": {"type": "array", "items": _TEXT, "maxItems": MOST_NOTES},
-    },
-    "required": ["sheets", "facts"],
-    "additionalProperties": False,
-}
+MOST_RECORDS = 8  # Of facts, and of sheets, shown beside a turn.
+FIRST_FACTS = 2  # Always among them, since they tend to say who "I" is.
 
 Call = tuple[Tool, dict[str, Any]]
-
-
-def comparison(old: str, new: str) -> Ask:
-    messages = (Message("system", COMPARE), Message("user", f"Old note: {old}\nNew note: {new}"))
-    return Ask("decide", schema=_VERDICT, messages=messages, max_tokens=100, options={"temperature": 0})
-
-
-async def is_outdated(loop: Loop, old: str, new: str) -> bool:
-    verdict = (await loop.ask(comparison(old, new), retries=0)).data
-    return bool(verdict) and verdict["old_note"] == "outdated"
 
 
 async def drop_outdated(loop: Loop, saved: Saved) -> None:
@@ -80,7 +32,8 @@ async def drop_outdated(loop: Loop, saved: Saved) -> None:
     closest = words.rank([fact for _, fact in rivals], saved.fact)[:MOST_RIVALS]
     with suppress(BackendError):  # The new fact is saved, and the turn's next request reports the fault.
         for path, fact in (rivals[index] for index, _ in closest):
-            if await is_outdated(loop, fact, saved.fact):
+            verdict = await loop.ask(questions.comparison(fact, saved.fact), retries=0)
+            if verdict.data == {"second": "contradicts"}:
                 await asyncio.to_thread(change_facts, path, remove=[fact])
                 saved.text += f" It replaces: {fact}"
                 saved.notice += replacement_notice([fact])
@@ -96,31 +49,46 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     if not run.module.keep_notes:
         return
     run.report("taking notes")
+    longest = run.model.window // 2  # In characters, so each takes about an eighth of the window.
+    message, reply = run.request[-longest:], answer.shown.replace(HIDDEN, "").strip()[-2 * longest :]
     try:
-        changes = await loop.decide(TAKE_NOTES.format(answer.shown[-LONGEST_REPLY:]), _NOTES, 400)
+        ask = questions.changes(_records(world, f"{message} {reply}"), message, reply)
+        changes = (await loop.ask(ask, retries=0)).data
     except LessyError as error:  # The answer stands.
         run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
         return
     if changes is None:
         run.store(ev.Notice("No notes were taken of this turn. The model gave none that could be used."))
         return
-    await loop.call(*_sheet_calls(loop, world, changes["sheets"]), *_fact_calls(loop, world, changes["facts"]))
+    await loop.call(*_sheet_calls(loop, world, changes["numbers"]), *_fact_calls(loop, world, changes["facts"]))
 
 
-def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, str]]) -> list[Call]:
+def _records(world: World, turn: str) -> list[str]:
+    def closest(lines: list[str], always: int) -> list[str]:
+        matches = [index for index, _ in words.rank(lines, turn)]
+        order = dict.fromkeys([*range(len(lines))[:always], *matches, *reversed(range(len(lines)))])
+        return [one_line(lines[index], 500) for index in sorted(list(order)[:MOST_RECORDS])]
+
+    sheets = [sheet.describe() for sheet in all_sheets(world)]
+    return closest(read_facts(world.facts), FIRST_FACTS) + closest(sheets, 0)
+
+
+def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, Any]]) -> list[Call]:
     run = loop.run
     if "update_sheet" not in run.tools:
         return []
     # What the model set in this turn is settled, or one wound would count twice.
-    own = [each.call.arguments for each in run.turn.exchanges if each.call.name == "update_sheet" and _ok(each.result)]
-    settled = {_cell(world, row) for row in own}
+    done = [each.call for each in run.turn.exchanges if each.result and each.result.ok]
+    settled = {_cell(world, call.arguments) for call in done if call.name == "update_sheet"}
     calls: list[Call] = []
     for row in rows:
-        is_new = _cell(world, row) not in settled and not sheet_named(world, row["name"]).is_at(
-            row["field"], row["value"]
-        )
-        if is_new and all(map(str.strip, row.values())) and _is_open(loop, ", ".join(row.values())):
-            calls.append((run.tools["update_sheet"], row))
+        cell = {"name": row["name"].strip(), "field": row["field"].replace("_", " ").strip()}
+        if not all(cell.values()) or _cell(world, cell) in settled or not _is_open(loop, ", ".join(cell.values())):
+            continue
+        number = sheet_named(world, cell["name"]).number_of(cell["field"])
+        if number != row["now"]:  # Where there is a number to start from, Lessy does the sum.
+            update = {"change": row["change"]} if row["change"] and number is not None else {"value": row["now"]}
+            calls.append((run.tools["update_sheet"], cell | update))
     return calls
 
 
@@ -133,12 +101,8 @@ def _fact_calls(loop: Loop, world: World, facts: list[str]) -> list[Call]:
     return [(run.tools["remember"], {"fact": fact}) for fact in new]
 
 
-def _ok(result: ev.ToolResult | None) -> bool:
-    return result is not None and result.ok
-
-
 def _cell(world: World, row: dict[str, Any]) -> tuple[str, str]:
-    return sheet_named(world, row["name"]).name, " ".join(words.words(row["field"]))
+    return sheet_named(world, row["name"]).name, fold(row["field"])
 
 
 def _is_open(loop: Loop, text: str) -> bool:
