@@ -143,3 +143,11 @@ async def test_an_open_fact_cannot_be_made_a_secret(ollama, ice):
     async with chatting(GM) as chat:
         assert (await chat.say("Can we go?")).shown == "The pass is closed."
     assert read_facts(ice.secrets) == [SECRET]
+
+
+async def test_no_search_is_pressed_on_a_question_about_the_world(ollama, ice):
+    ollama.script("She is well.", json.dumps({"numbers": [], "facts": []}))
+    async with chatting(GM | {"keep_notes": True, "allowed_tools": ["local_document_search"]}) as chat:
+        answer = await chat.say("How is Maud?")
+    assert (answer.text, answer.from_memory) == ("She is well.", False)
+    assert [each.purpose for each in chat.of(ev.ModelRequest)] == ["reply", "decide"]

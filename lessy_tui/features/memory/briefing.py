@@ -48,6 +48,14 @@ def groups_for(run: Run) -> list[Group]:
     return groups
 
 
+def touches_the_world(run: Run) -> bool:
+    """Whether the request shares a word with what its world has on record."""
+    from lessy_tui.retrieval.words import terms
+
+    records = [line for group in groups_for(run) if group.heading in (SECRETS, WORLD, SHEETS) for line in group.lines]
+    return not set(terms(run.request)).isdisjoint(terms(" ".join(records)))
+
+
 def keeps_secrets(run: Run) -> bool:
     """Another module in the same world, such as a player's helper, is not told them."""
     return "keep_secret" in run.module.allowed_tools or "keep_secret" in run.tools

@@ -53,8 +53,12 @@ class Memory(Feature):
         return [(found, {})] if found else []
 
     async def strategy(self, loop: Loop) -> Decision | None:
-        """Leads no turn, but keeps the loop, through which the hooks below ask their side questions."""
-        self._loops[loop.run] = loop
+        """Keeps the loop, through which the hooks below ask their side questions."""
+        run = loop.run
+        self._loops[run] = loop
+        # No search can answer a question about a world's own people and things, so none is pressed on the model.
+        if run.module.keep_notes and not run.required_tool and briefing.touches_the_world(run):
+            return await loop.steps()
         return None
 
     async def after_tool(self, run: Run, tool: Tool, call: ev.ToolCall, output: ToolOutput) -> None:
