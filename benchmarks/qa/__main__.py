@@ -73,9 +73,8 @@ def report(records: list[dict[str, Any]]) -> None:
     for (name, by), found in rows.items():
         right = sum(record["right"] for record in found)
         seconds, first = (statistics.median(record[key] for record in found) for key in ("seconds", "first_token"))
-        print(
-            f"{name:9} {by:10} {right:3}/{len(found):<3} {right / len(found):4.0%} {seconds:5.1f} s, first {first:.1f} s"
-        )
+        times = f"{seconds:5.1f} s, first token {first:.1f} s"
+        print(f"{name:9} {by:10} {right:3}/{len(found):<3} {right / len(found):4.0%} {times}")
 
 
 def main() -> None:

@@ -24,5 +24,8 @@ def imported():
 def test_what_is_imported_is_declared_and_nothing_else():
     packages = {name.partition(".")[0] for name in imported()} - sys.stdlib_module_names - {"lessy_tui"}
     providers = packages_distributions()
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    assert {project_name(providers[package][0]) for package in packages} == set(map(project_name, declared))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    declared = set(map(project_name, [*project["dependencies"], *extras["pdf"], *extras["speech"]]))
+    grammars = {name for name in declared if name.startswith("tree-sitter-")}  # Imported by a name that is computed.
+    assert {project_name(providers[package][0]) for package in packages} == declared - grammars
