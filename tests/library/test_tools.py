@@ -10,6 +10,7 @@ from lessy_tui.features.library import tools as tools
 from lessy_tui.features.library.query import understand
 from lessy_tui.features.library.quotes import occurs, quotations
 from lessy_tui.features.library.shelf import open_shelf
+from lessy_tui.retrieval import ranker
 from lessy_tui.settings.config_file import load_config
 from tests.support.books import prose
 from tests.support.harness import chatting, text_of
@@ -111,7 +112,7 @@ def test_the_tools_load_without_chroma_or_numpy():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.parametrize(("verdict", "marked"), [("excerpt", [FALSE]), ("dialogue", [])])
+@pytest.mark.parametrize(("verdict", "marked"), [("excerpt", [FALSE]), ("suggestion", [FALSE]), ("dialogue", [])])
 async def test_the_model_says_whether_a_quotation_claims_a_source(filled, ollama, verdict, marked):
     ollama.script(f'Dort steht "{FALSE}".', f'{{"they_are": "{verdict}"}}', f'Dort steht "{REAL}".')
     async with chatting({"name": "M", "enable_chroma": True}) as chat:
@@ -126,3 +127,19 @@ async def test_an_empty_library_is_no_failure_before_a_turn(ollama):
         await chat.say("Hello")
         assert not chat.of(ev.ToolResult)
         assert ["library is empty" in notice.message for notice in chat.of(ev.Notice)] == [True]
+
+
+def test_the_shared_reranker_has_a_say_but_an_exact_phrase_still_wins(library, tmp_path, monkeypatch):
+    for number in range(8):
+        (tmp_path / f"{number}.txt").write_text(f"Boat {number} has oars. {prose(number, 1)[: 20 * number]}")
+    library("add", tmp_path)
+    before = [row["source"] for row in library.rows("search", "oars", "-n", "8")]
+
+    async def backwards(config, query, texts):
+        return list(range(len(texts)))
+
+    monkeypatch.setattr(ranker, "scores", backwards)
+    after = library.rows("search", "oars", "-n", "8")
+    assert [row["source"] for row in after].index(before[-1]) < 7
+    assert [row["score"] for row in after] == sorted((row["score"] for row in after), reverse=True)
+    assert library.rows("search", "Boat 5 has oars")[0]["source"] == "5.txt"

@@ -35,4 +35,11 @@ async def attributed(loop: Loop | None, quotations: list[Quotation]) -> list[str
             reply = None
     if reply is None:
         return [each.text for each in quotations if each.names_source or each.is_introduced]
-    return [each.text for each in quotations if each.names_source or reply["they_are"] == "excerpt"]
+    # A small model calls most excerpts suggestions. With passages before it, only dialogue is let off.
+    is_excerpt = reply["they_are"] == "excerpt" or (reply["they_are"] != "dialogue" and _read_the_library(loop))
+    return [each.text for each in quotations if each.names_source or is_excerpt]
+
+
+def _read_the_library(loop: Loop | None) -> bool:
+    results = loop.run.turn.results if loop else []
+    return any(source.ref.startswith("library:") for result in results for source in result.sources)

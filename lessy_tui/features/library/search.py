@@ -23,7 +23,7 @@ from lessy_tui.features.library.shelf import EmptyLibrary, Shelf, on_shelf
 from lessy_tui.features.library.updating import before_search
 from lessy_tui.features.library.vectors import Vectors
 from lessy_tui.features.library.versions import with_variants_marked, without_copies
-from lessy_tui.retrieval.ranker import DEPTH, rerank
+from lessy_tui.retrieval.ranker import rerank
 from lessy_tui.retrieval.words import terms, words
 from lessy_tui.settings.config import Config
 from lessy_tui.text import counted, printable, well_formed
@@ -33,6 +33,7 @@ LONGEST_QUERY = 2000
 _CANDIDATES = 80
 _PHRASE_CANDIDATES = 30
 _SHORTEST_PHRASE = 3
+_RERANKED = 10
 _RERANKER_TRUST = 0.5
 _NO_VECTORS: Vectors = np.zeros((0, 0), np.float32)
 
@@ -50,7 +51,7 @@ async def search(
     within = await on_shelf(collection, lambda shelf: find_books(shelf.books(), source)) if source else None
     query = await on_shelf(collection, understand, text)
     maker, asked = await _embedded(config, collection, query, report)
-    hits = await on_shelf(collection, find, config, maker, query, asked, max(limit, DEPTH), within)
+    hits = await on_shelf(collection, find, config, maker, query, asked, max(limit, _RERANKED), within)
     hits = [hit for hit in hits if hit.passage.book.origin not in deleted]
     return with_variants_marked((await _reranked(config, text, hits, report))[:limit])
 
@@ -74,7 +75,7 @@ async def _embedded(config: Config, collection: str, query: Query, report: Repor
 
 
 async def _reranked(config: Config, text: str, hits: list[Hit], report: Report) -> list[Hit]:
-    leaders = hits[:DEPTH]
+    leaders = hits[:_RERANKED]
     if not leaders or leaders[0].is_exact:
         return hits
     try:
@@ -84,7 +85,7 @@ async def _reranked(config: Config, text: str, hits: list[Hit], report: Report) 
         return hits
     # The scores stay with the places, so that they still fall.
     return [replace(leaders[index], score=place.score) for index, place in zip(order, leaders, strict=True)] + hits[
-        DEPTH:
+        _RERANKED:
     ]
 
 
