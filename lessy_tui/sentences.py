@@ -5,6 +5,7 @@ import re
 _ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "St", "Mt", "Prof", "Capt", "vs", "e.g", "i.e")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 
+QUESTION_MARKS = ("?", "？", "؟")
 SENTENCE_END = re.compile(rf"""[.!?](?<!\b[A-Z]\.){_NOT_ABBREVIATED}["'”’»)\]*_]*+\s++(?![a-z])|[。！？]+[”」』]?""")
 """The closing mark, and the space after it. A small letter next shows that the sentence goes on."""
 

@@ -93,6 +93,8 @@ class Generator:
                 prose_since = prose_since or (time.monotonic() if prose.strip() else 0.0)
                 if prose_since and time.monotonic() - prose_since > PROSE_GRACE and not (reply.end or reply.calls):
                     reply.broken_off = "prose"
+                if prose_since and shows:  # Should the server fail now, these words are all that there is.
+                    self._on_screen = None if reply.broken_off else reply
             elif shows:
                 self._show(reply, prose, thinking, filters)
             if reply.characters - checked >= CHECK_EVERY and not reply.end:

@@ -3,7 +3,7 @@
 import re
 
 from lessy_tui.links import without_urls
-from lessy_tui.sentences import sentences
+from lessy_tui.sentences import QUESTION_MARKS, sentences
 
 MOST_WORDS, MOST_CHARACTERS = 48, 320
 _CODE = re.compile(r"```.*?(?:```|\Z)|\S*(?:[=\\{}<>@|]|\w[(\[]|[^\W\d]:\S)\S*", re.DOTALL)
@@ -24,7 +24,7 @@ def query_in(message: str) -> str:
         message = f"{message[:4000]}\n{message[-4000:]}"
     prose = _CODE.sub(" ", without_urls(message)).strip()
     if not is_short(message):
-        questions = [sentence for sentence in sentences(prose) if sentence.endswith(("?", "？", "؟"))]
+        questions = [sentence for sentence in sentences(prose) if sentence.endswith(QUESTION_MARKS)]
         last_paragraph = prose.rpartition("\n\n")[2]
         line = prose.partition("\n")[0] if "\n" in last_paragraph else last_paragraph
         prose = questions[-1] if questions else line

@@ -41,6 +41,13 @@ async def test_an_answer_from_memory_is_never_shown_and_two_searches_take_its_pl
     assert (answer.unverified_terms, answer.from_memory) == ([], False)
 
 
+async def test_what_is_no_question_streams_before_anything_is_decided(ollama, web):
+    ollama.script(Reply("Leaves fall on the lake.", delay=0.03))
+    async with chatting(PLAIN, web=web) as chat:
+        answer = await chat.say("Write a line of verse.")
+    assert (answer.text, chat.streamed, len(ollama.chats)) == ("Leaves fall on the lake.", answer.text, 1)
+
+
 async def test_a_model_that_leads_itself_pays_for_no_extra_call(ollama, web):
     ollama.script(Reply(calls=[("web_search", {"query": "Tern Press"})]), "In Whitby [1].")
     async with chatting(PLAIN, web=web) as chat:

@@ -14,6 +14,7 @@ from lessy_tui.features.research.support import names_not_read
 from lessy_tui.features.research.triage import Triage, first_query, objection, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
 from lessy_tui.retrieval.evidence import how_many
+from lessy_tui.sentences import QUESTION_MARKS
 
 NEXT_SEARCH = (
     'My question was: "{}"\n'
@@ -77,7 +78,10 @@ class Research:
         run = self.run
         if self.is_small and any(map(sends, run.tools.values())):
             return Decision("ready")
-        return await self.loop.choose(Ask(stop_at_prose=True, held=bool(run.required_tool or run.module.output)))
+        held = bool(run.required_tool or run.module.output)
+        # Any other reply most likely stands, so it streams at once and the decision follows it.
+        likely_a_lookup = bool(self.reader) or any(mark in run.request for mark in QUESTION_MARKS)
+        return await self.loop.choose(Ask(stop_at_prose=held or likely_a_lookup, held=held))
 
     async def _decide(self) -> Triage:
         found = await triage(self.loop, self.searchers, self.reader)
