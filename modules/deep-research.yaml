@@ -2,14 +2,14 @@
   description: Splits a question into parts that can be researched apart
   accent: "#5fafff"
   system_prompt: |
-    You plan research and do not answer. Give as few questions as will do, each about one thing.
-    Each must make sense alone, so repeat the full names in it.
+    You plan research and do not answer. Give two to four questions, each asking for one fact about one thing.
+    Each must make sense alone, so repeat the full names in it. Leave comparing and concluding to the writer.
   query: |
     Split this into the separate questions that it needs answered: {input}
   output:
     type: object
     properties:
-      questions: {type: array, items: {type: string}, minItems: 1, maxItems: 4}
+      questions: {type: array, items: {type: string}, minItems: 2, maxItems: 4}
     required: [questions]
     additionalProperties: false
 
@@ -27,8 +27,9 @@
   description: Writes the findings up
   accent: "#5fafff"
   system_prompt: |
-    Write a short report from the findings and from nothing else: the answer first, then the evidence, then anything
-    that is still unknown. Keep the findings' source numbers, like [1]. Reply with the report alone.
+    Write a short report from the findings and from nothing else: first the evidence, then the answer that follows from
+    it, then anything that is still unknown. Keep the findings' source numbers, like [1].
+    Reply with the report alone.
   query: |
     Use the findings above to answer this: {input}
 

@@ -17,6 +17,7 @@ from lessy_tui.errors import LessyError
 class DirectStep(Hooks):
     text: str = ""
     quoted: Sequence[ev.Answer] = ()  # The answers that `text` was made from.
+    read: Sequence[ev.Source] = ()  # By the steps before. They stand in where no quoted answer has a source.
     arguments: dict[str, Any] = field(default_factory=dict)
 
     def join(self, run: Run) -> None:
@@ -48,6 +49,7 @@ class DirectStep(Hooks):
     async def check_answer(self, run: Run, answer: ev.Answer) -> None:
         """Runs last. No model wrote anything new, so the marks are those of the answers that were quoted."""
         sources = {source.ref: source for each in [*self.quoted, answer] for source in each.sources}
+        sources = sources or {source.ref: source for source in self.read}
         answer.sources = sorted(sources.values(), key=lambda source: source.number)
         for marks in ("unverified_urls", "unverified_quotes", "unverified_terms"):
             setattr(answer, marks, list(dict.fromkeys(mark for each in self.quoted for mark in getattr(each, marks))))

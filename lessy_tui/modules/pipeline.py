@@ -140,7 +140,9 @@ def _task(progress: Progress, index: int, item: Any = None, part: int = 0) -> Ta
         text, direct = f"{module.call} {json.dumps(arguments, ensure_ascii=False)}", DirectStep(arguments=arguments)
     elif module.answer is not None:
         quoted = _quoted(progress, list(references_in(template)))
-        text, direct = PUT_TOGETHER, DirectStep(fill(template, with_item(progress.text)).strip(), quoted)
+        earlier = [turn.answer for turn in progress.turns if turn.answer and turn.user.memory != "private"]
+        read = [source for answer in earlier for source in answer.sources]
+        text, direct = PUT_TOGETHER, DirectStep(fill(template, with_item(progress.text)).strip(), quoted, read)
     else:
         text = "\n\n".join(filter(None, [_complaint(progress, index), fill(template, with_item(progress.text))]))
     own_words = as_text(item) if part else progress.input if uses(template, "input") else ""

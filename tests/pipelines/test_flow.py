@@ -178,3 +178,16 @@ async def test_the_date_is_filled_in_a_lone_modules_manual_and_query(ollama):
 )
 def test_conditions(written, value, holds):
     assert condition(written).holds({("A", "b"): value}.__getitem__) is holds
+
+
+async def test_a_report_that_cites_nothing_still_lists_what_was_read(ollama, module_file):
+    file = module_file("""
+- {name: Read, call: look, arguments: {query: x}}
+- name: Writer
+- {name: Report, answer: "{Writer}"}
+""")
+    async with chatting(
+        files=[file], tools=[fake_tool("look", ToolOutput("Text", [ev.Source("Page", "page")]))]
+    ) as chat:
+        answer = await chat.say("Go", "flow")
+    assert [source.title for source in answer.sources] == ["Page"]
