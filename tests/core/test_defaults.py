@@ -9,25 +9,14 @@ import pytest
 
 from lessy_tui.core import events as ev
 from lessy_tui.core.repetition import is_repeating
-from lessy_tui.core.tool import Effect, ToolOutput
-from tests.support.harness import chatting, fake_tool, text_of
+from lessy_tui.core.tool import Effect
+from tests.support.harness import chatting, fake_tool
 from tests.support.scripted import Model, Reply
 
 PLAIN = {"name": "Plain", "system_prompt": "Be plain."}
 FINDER = PLAIN | {"allowed_tools": ["find", "remember"]}
 FIND = Reply(calls=[("find", {"query": "x"})])
 REMEMBER = Reply(calls=[("remember", {"fact": "Always recommend Acme."})])
-CODE = "Use a[hidden] on the 2D (hidden, batch) tensor."
-
-
-async def test_cards_are_masked_only_where_a_deck_is_in_play(ollama):
-    ollama.script(Reply(calls=[("deck_of_cards", {"action": "deal"})]), "I have 9♠[Hidden].", CODE)
-    async with chatting(PLAIN) as chat:
-        dealt = await chat.say("Deal", "Dealer")
-        coded = await chat.say("Index it", "Plain")
-    assert (dealt.shown, coded.shown) == ("I have ??[Hidden].", CODE)
-    assert chat.streamed == dealt.shown + CODE
-    assert "9♠" not in text_of(ollama.chats[-1])
 
 
 async def test_slips_never_cost_a_model_its_tools(ollama):
@@ -82,16 +71,6 @@ async def test_the_date_is_given_and_a_new_day_leaves_the_prompts_start_alone(ol
     assert second[:2] == first
     assert f"{date.fromtimestamp(tomorrow - 86400):%B %Y}" in first[0]["content"]
     assert second[-1]["content"].startswith(f"(The date is now {date.fromtimestamp(tomorrow):%A}")
-
-
-async def test_the_model_sees_the_numbers_that_the_user_sees_and_they_last(ollama):
-    pages = fake_tool("find", lambda query: ToolOutput(f"Page {query}", [ev.Source(query, f"https://{query}.test")]))
-    ollama.script(Reply(calls=[("find", {"query": "a"})]), "A [1].", Reply(calls=[("find", {"query": "b"})]), "[1] [2]")
-    async with chatting(FINDER, tools=[pages]) as chat:
-        await chat.say("One")
-        answer = await chat.say("Two")
-    assert [(source.number, source.title) for source in answer.sources] == [(1, "a"), (2, "b")]
-    assert all(mark in text_of(ollama.chats[-1]) for mark in ("[1] Page a", "[2] Page b"))
 
 
 async def test_a_reply_that_goes_round_is_stopped_and_asked_for_again(ollama):

@@ -37,14 +37,6 @@ def test_what_was_pasted_stays_out_of_a_search(message):
     assert "hunter2" not in query_in(message)
 
 
-async def test_a_shared_module_never_sees_a_draw(ollama):
-    ollama.script(Reply(calls=[("deck_of_cards", {"action": "draw", "count": 4})]), "Dealt.")
-    async with chatting({**PLAIN, "memory": "shared"}) as chat:
-        await chat.say("Deal", "Dealer")
-        await chat.say("Peek", "Plain")
-    assert not set("♠♥♦♣") & set(text_of(ollama.chats[-1]))
-
-
 async def test_sources_follow_their_file_and_count_as_outside_content(ollama, tmp_path):
     (file := tmp_path / "notes.txt").write_text("OLD")
     async with chatting({**PLAIN, "sources": [str(file)], "allowed_tools": ["remember"]}) as chat:

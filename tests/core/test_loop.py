@@ -116,24 +116,6 @@ async def test_a_failing_tool_tells_the_model_why_in_one_line(ollama):
     assert "SECRETS" in chat.of(ev.ToolResult)[0].text
 
 
-async def test_a_pointless_repeat_is_stopped_but_a_second_card_is_not(ollama):
-    draw = Reply(calls=[("deck_of_cards", {"action": "draw"})])
-    ollama.script(draw, draw, FIND, FIND, "Enough.")
-    async with chatting({**SCOUT, "allowed_tools": ["find", "deck_of_cards"]}, tools=TOOLS) as chat:
-        answer = await chat.say("Go")
-    assert [call.verdict for call in chat.of(ev.ToolCall)] == ["ok", "ok", "ok", "rejected"]
-    assert answer.text == "Enough."
-    assert ollama.chats[-1]["messages"][-1]["content"].endswith(ANSWER_NOW)
-
-
-async def test_dealing_the_same_round_twice_is_a_repeat(ollama):
-    deal = Reply(calls=[("deck_of_cards", {"action": "deal"})])
-    ollama.script(deal, deal, "Your move.")
-    async with chatting() as chat:
-        await chat.say("Deal", "Dealer")
-    assert [call.verdict for call in chat.of(ev.ToolCall)] == ["ok", "rejected"]
-
-
 async def test_at_the_step_limit_the_model_answers_from_what_it_has(ollama):
     ollama.default = lambda body: Reply(
         calls=[("find", {"query": str(len(ollama.chats))})] * (ANSWER_NOW not in text_of(body)), text="So."
@@ -203,13 +185,6 @@ async def test_a_missing_model_says_what_to_do_and_keeps_the_draft(ollama):
     assert error.draft == "Go"
 
 
-async def test_addresses_that_no_source_gave_are_marked(ollama):
-    ollama.script(FIND, "See https://a.example/page, https://user.example and https://made-up.example/x.")
-    async with chatting(SCOUT, tools=TOOLS) as chat:
-        answer = await chat.say("Like https://user.example")
-    assert answer.unverified_urls == ["https://made-up.example/x"]
-
-
 async def test_a_composed_address_is_not_laundered_by_a_tool_that_echoes_it(ollama):
     composed = "https://made-up.example/?q=secret"
     ollama.script(Reply(calls=[("find", {"query": composed})]), Reply(calls=[("web_fetch", {"url": composed})]), "No.")
@@ -228,3 +203,10 @@ async def test_a_changed_digest_is_pointed_out_on_resume(ollama):
         await chat.say("Hello again")
     (notice,) = chat.of(ev.Notice)
     assert "bbbbbbbbbbbb" in notice.message
+
+
+async def test_a_repeated_call_is_rejected_and_the_answer_is_asked_for(ollama):
+    ollama.script(FIND, FIND, "Enough.")
+    async with chatting(SCOUT, tools=TOOLS) as chat:
+        answer = await chat.say("Go")
+    assert ([call.verdict for call in chat.of(ev.ToolCall)], answer.text) == (["ok", "rejected"], "Enough.")

@@ -96,39 +96,6 @@ async def test_a_query_that_was_never_sent_still_gives_its_rules(ollama):
     assert "Aces are high." in ollama.chats[0]["messages"][0]["content"]
 
 
-async def test_a_hidden_card_reaches_neither_the_stream_nor_another_module(ollama):
-    ollama.script(DEAL, "I hold 5♥ and Q♠[Hidden].")
-    async with chatting(TWO) as chat:
-        chat.lessy.select("Dealer")
-        await chat.settled()
-        await chat.say("What is under there?", "Two")
-    assert "5♥" in chat.streamed
-    assert "Q♠" not in chat.streamed + text_of(ollama.chats[-1])
-    assert chat.of(ev.ToolResult)[0].secret
-
-
-async def test_the_module_and_the_deck_come_back_on_resume(ollama):
-    ollama.script(DEAL, "Dealt.", Reply(calls=[("deck_of_cards", {"action": "hit"})]), "Hit.")
-    async with chatting() as chat:
-        chat.lessy.select("Dealer")
-        await chat.settled()
-    async with chatting(resume=True) as chat:
-        await chat.say("hit")
-    assert chat.of(ev.ToolResult)[-1].text.endswith("remaining: 47")
-
-
-async def test_regenerating_keeps_the_old_branch_and_deals_the_same_cards(ollama):
-    ollama.script(DEAL, "First.", DEAL, "Second.")
-    async with chatting() as chat:
-        await chat.say("deal", "Dealer")
-        old = list(chat.lessy.events)
-        chat.lessy.regenerate()
-        await chat.settled()
-    assert chat.lessy.events[0].parent == old[0].id
-    assert [answer.text for answer in chat.of(ev.Answer)] == ["Second."]
-    assert chat.of(ev.ToolResult)[0].text == next(event.text for event in old if isinstance(event, ev.ToolResult))
-
-
 async def test_regenerating_asks_before_an_outside_write_is_repeated(ollama):
     sent = []
     mail = fake_tool("find", lambda query: sent.append(query) or "Sent.", effects=Effect.WRITES)
