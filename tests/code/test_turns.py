@@ -221,3 +221,9 @@ async def test_a_file_is_overwritten_only_once_all_of_it_was_read(ollama, calc):
     chat, _ = await coder("Start again")
     assert [result.ok for result in chat.of(ev.ToolResult)] == [True, False, True, True]
     assert calc.read_text() == "x = 1\n"
+
+
+async def test_a_fix_that_lost_its_last_bracket_is_still_tried(ollama, small, calc):
+    ollama.script(WANTS_FIX, line("return y + 2", "return sum([y, y]"))
+    await coder()
+    assert calc.read_text().endswith("    return sum([y, y])\n")

@@ -19,6 +19,7 @@ from lessy_tui.features.code.syntax import prose_lines
 
 LONGEST_REWRITE = 30  # Lines of a function's body.
 MOST_PLACES = 3  # Where the line that the model names stands more than once.
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 ROLE = "You are a careful programmer."
 TASK = "{code}\n\nThe request: {request}\n\nThe test fails:\n{failure}\n\n"
@@ -28,7 +29,7 @@ REWRITE = "Write {wish} `{name}`. Reply with the function alone in a code block,
 
 @dataclass(frozen=True)
 class Proposal:
-    """New lines for `first` to `last` of a file, counted from 0. `readings` differ only in their indents."""
+    """New lines for `first` to `last` of a file, counted from 0. The first of `readings` that parses counts."""
 
     name: str
     first: int
@@ -65,8 +66,11 @@ class Proposer:
             self._blamed.update(offered)  # The same question would go the same way.
             return []
         self._blamed[reply["buggy_line"]] += 1
+        fixed = reply["fixed_line"]
+        if fixed.split() == reply["buggy_line"].split():
+            return []
         return [
-            Proposal(name, number, number, _indented(reply["fixed_line"], indent))
+            Proposal(name, number, number, _indented(fixed, indent) + _indented(_closed(fixed), indent))
             for name, number, indent in places[reply["buggy_line"]][:MOST_PLACES]
         ]
 
@@ -106,6 +110,17 @@ class Proposer:
             options["stop"] = ["\n```\n\n"]
         messages = (Message("system", ROLE), Message("user", prompt))
         return Ask("decide", schema=schema, messages=messages, options=options, think=False, max_tokens=max_tokens)
+
+
+def _closed(line: str) -> str:
+    """At the end of a JSON string, a small model often drops the last bracket of its code."""
+    closers: list[str] = []
+    for character in line:
+        if character in _BRACKETS:
+            closers.append(_BRACKETS[character])
+        elif closers and character == closers[-1]:
+            closers.pop()
+    return line.rstrip() + "".join(reversed(closers))
 
 
 def _indented(text: str, indent: str) -> tuple[str, ...]:

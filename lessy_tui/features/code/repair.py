@@ -24,7 +24,7 @@ from lessy_tui.features.code.testing import failure_count
 from lessy_tui.features.code.verdict import Verdict
 from lessy_tui.text import counted, one_line
 
-STEPS = ("line", "function", "line", "function", "line", "function", "line", "line")
+STEPS = ("line", "function") * 4
 MOST_ROUNDS = 4  # Each fix that leaves fewer tests failing starts the steps again.
 QUIET_SECONDS = 20  # Tests that print nothing for so long are taken to hang.
 SHORTEST_TRIAL = 5  # Seconds. A trial may take that, or four times as long as the first run.

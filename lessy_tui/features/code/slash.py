@@ -40,7 +40,7 @@ async def own_command(context: CommandContext, words: str) -> CommandResult:
     if not words.strip() or "\0" in words:
         raise LessyError("Type a command after the !, as in !git status.")
     launch = Launch(shell(words), os.environ | PLAIN_OUTPUT, Path.cwd())
-    finished = await execute(launch, MOST_SECONDS, lambda lines: None)
+    finished = await execute(launch, MOST_SECONDS, context.progress)
     output, name = finished.output.strip("\n"), f"!{one_line(words, 60)}"
     shown = gist(output, lambda text: len(text) <= MOST_SHOWN)
     attachment = Attachment(name, f"$ {words}\n{shown}\n(It {finished.ending}.)")
