@@ -70,7 +70,12 @@ class Session(SessionState):
         """Run a feature's command. `stop` ends it, and messages that are sent meanwhile wait for it."""
         command, recorder = self.commands[name], self._runs.recorder
         approve = partial(self._runs.approvals.check, store=recorder.store)
-        context = CommandContext(self.config, self.module, recorder.history, self.events, recorder.store, approve)
+
+        def progress(text: str) -> None:
+            self._signal(ev.Progress(0, text))
+
+        history, store = recorder.history, recorder.store
+        context = CommandContext(self.config, self.module, history, self.events, store, approve, progress)
         outcome: CommandResult | Exception = CommandResult("Stopped.")
 
         async def run() -> None:

@@ -288,7 +288,7 @@ class Delta(Struct):
 class Progress(Struct):
     """More output of a tool that is still running."""
 
-    call: int  # The seq of its ToolCall.
+    call: int  # The seq of its ToolCall, or 0 for a command that the user typed.
     text: str
 
 

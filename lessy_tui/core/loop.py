@@ -60,7 +60,7 @@ class Loop:
             if shaped and not run.tools:
                 break
             step = replace(ask, must_call=run.required_tool)
-            if shaped:
+            if shaped or step.must_call:  # Prose would be thrown away.
                 step = replace(step, held=True, stop_at_prose=True)
             decision = await self.choose(step)
             if decision.kind in ("ready", "answer") and shaped and not ask.stop_at_prose:

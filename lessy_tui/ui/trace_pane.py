@@ -76,7 +76,8 @@ class TracePane(RowList, can_focus=True):
         self._follow(following)
 
     def add_output(self, progress: Progress) -> None:
-        if progress.call in self._unfinished and progress.call not in self._secret:
+        is_running = progress.call == 0 or progress.call in self._unfinished
+        if is_running and progress.call not in self._secret:
             following = self._at_end()
             self._output[progress.call] = (self._output.pop(progress.call, "") + progress.text)[-OUTPUT_KEPT:]
             self._follow(following)
