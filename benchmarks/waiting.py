@@ -121,9 +121,10 @@ async def measure(config: Config) -> dict:
             await asyncio.wait([serving])
             await session.close()
     calls = [event for event in log.events if isinstance(event, ev.ModelCall)]
-    (summary,) = (call for call in calls if log.events[call.request].purpose == "summary")
-    print(f"The summary's request: {summary.cached_tokens} of {summary.prompt_tokens} tokens cached")
-    print(summary.content, session.summary().summary, sep="\n\n", flush=True)
+    for call in calls:
+        if log.events[call.request].purpose == "summary":
+            print(f"For the summary, {call.cached_tokens} of {call.prompt_tokens} tokens cached: {call.content}")
+    print(session.summary().summary, flush=True)
     return results
 
 

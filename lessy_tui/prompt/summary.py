@@ -1,43 +1,26 @@
 """Writes a compaction's summary: the user's own edit, the model's notes, and the user's words that still matter."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 from lessy_tui.calls.reading import read_reply
-from lessy_tui.calls.schemas import partial_json
 from lessy_tui.core import events as ev
 from lessy_tui.core.ask import Ask, Prompt
 from lessy_tui.core.backend import ContextOverflow
 from lessy_tui.core.generation import Generator
 from lessy_tui.core.history import Turn
 from lessy_tui.prompt import assembly
+from lessy_tui.prompt import summary_questions as questions
 from lessy_tui.prompt.budget import Budget
 from lessy_tui.prompt.context import Context
-from lessy_tui.prompt.user_words import as_said, typed_in, words_to_keep
+from lessy_tui.prompt.summary_questions import Review
+from lessy_tui.prompt.user_words import as_said, lines_of, typed_in, words_to_keep
 from lessy_tui.sentences import SENTENCE_END
 
 SMALLEST_SUMMARY = 40  # Tokens.
-MOST_RULES = 16  # That the model may quote at once.
 NOTES = "Your own notes, which are not the user's words:\n{}"
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "rules": {"type": "array", "items": {"type": "string"}, "maxItems": MOST_RULES},
-        "notes": {"type": "string"},
-    },
-    "required": ["rules", "notes"],
-}
-
-
-@dataclass
-class Review:
-    """What the model made of the conversation."""
-
-    quotes: list[str] = field(default_factory=list)
-    notes: str = ""
-    is_whole: bool = False  # It listed all the rules that it meant to.
-    first_seen: int = 0  # The seq of the oldest turn that it was shown.
 
 
 class Summarizer:
@@ -56,14 +39,11 @@ class Summarizer:
             return
         allowed = max(allowed - count(plan.summary), allowed // 3)
         dropped = [turn for turn, _ in context.past if turn.seq < plan.turns_before]
-        review = await self._review(context, len(dropped), allowed)
+        review = await self._review(context, dropped, plan.rules, allowed)
 
         turns = run.history.visible(run.turn.user, edit.turns_before if edit else 0, plan.turns_before)
         said = typed_in(turn for turn, _ in turns)
-        # What has left the prompt cannot be made a rule, since what cancelled it may have left too.
-        still_shown = [message for message in said if f"\n- {message}\n" in f"{context.summary}\n"]
-        rules = [*plan.rules, *as_said(review.quotes, still_shown), *_new_rules(review, dropped)]
-        lines, plan.rules = words_to_keep(said, rules, allowed // 2, count)
+        lines, plan.rules = words_to_keep(said, [*plan.rules, *review.quotes], allowed // 2, count)
         words = assembly.USER_SAID.format(assembly.bullets(lines)) if lines else ""
 
         room = allowed - count(words) - count(NOTES)
@@ -72,29 +52,56 @@ class Summarizer:
         # The user's words come last, so that they override the notes.
         plan.summary = "\n\n".join(filter(None, [plan.summary, plan.notes and NOTES.format(plan.notes), words]))
 
-    async def _review(self, context: Context, dropped: int, allowed: int) -> Review:
-        run = self.run
+    async def _review(self, context: Context, dropped: list[Turn], old: list[str], allowed: int) -> Review:
+        """Its quotes are the user's own lines from the dropped turns. `old` are the rules from before those."""
+        lines = lines_of(typed_in(dropped))
         if allowed < SMALLEST_SUMMARY or not dropped:
-            return Review()
-        request = assembly.SUMMARIZE.format(allowed * 4 // 10)
-        turn = Turn(ev.User(request, run.module.name, seq=run.turn.seq, at=context.past[-1][0].user.at))
-        context = replace(context, turn=turn)
-        if (fitted := self._fit(context, dropped, allowed)) is None:
-            return Review()
-        ask, prompt = fitted
+            return Review(lines)
+        context = replace(context)
+        question = questions.REVIEW.format(allowed * 4 // 10)
+        reply = await self._ask(context, len(dropped), question, questions.review_schema(lines), allowed)
+        review = questions.read_review(reply)
+        rules = as_said(review.quotes, lines)
+        if review.is_whole:
+            rules += await self._changes(context, len(dropped), [*old, *rules], lines, allowed)
+        else:  # Any line that it did not get to may cancel an older rule, and so may any that it was not shown.
+            rules += lines[max(map(lines.index, rules), default=0) :]
+        rules += lines_of(typed_in(turn for turn in dropped if turn.seq < context.past[0][0].seq))
+        return replace(review, quotes=rules)
+
+    async def _changes(
+        self, context: Context, dropped: int, rules: list[str], lines: list[str], allowed: int
+    ) -> list[str]:
+        """Those of `lines` that end or change one of `rules`. This is the last time that the model sees them."""
+        later_lines = {}
+        for rule in rules[: questions.MOST_RULES]:
+            later = lines[lines.index(rule) + 1 :] if rule in lines else lines
+            if others := [line for line in later if line not in rules]:
+                later_lines[rule] = others
+        if not later_lines:
+            return []
+        reply = await self._ask(context, dropped, *questions.recheck(later_lines), allowed)
+        return as_said(questions.read_recheck(reply), lines)
+
+    async def _ask(self, context: Context, dropped: int, question: str, schema: dict[str, Any], allowed: int) -> str:
+        """The model's reply, or nothing."""
+        run = self.run
+        context.turn = Turn(ev.User(question, run.module.name, seq=run.turn.seq, at=context.past[-1][0].user.at))
+        if (fitted := self._fit(context, dropped, Ask("summary", schema=schema), allowed)) is None:
+            return ""
         run.report("summarizing")
         with suppress(ContextOverflow):
-            reply = await self.generator.generate(ask, prompt)
+            reply = await self.generator.generate(*fitted)
             self.generator.record(reply, "internal")
             reading = read_reply(reply.content, reply.calls, list(run.specs))
             if reading.kind == "answer" and not (reply.problem or reply.broken_off):
-                return replace(_read(reading.text), first_seen=context.past[0][0].seq)
-        return Review()
+                return reading.text
+        return ""
 
-    def _fit(self, context: Context, dropped: int, allowed: int) -> tuple[Ask, Prompt] | None:
+    def _fit(self, context: Context, dropped: int, ask: Ask, allowed: int) -> tuple[Ask, Prompt] | None:
         """Cuts `context` if it must. Left whole, it is what the server has cached, and that stays cached."""
         run, budget = self.run, self.budget
-        ask = Ask("summary", schema=_SCHEMA, max_tokens=allowed)
+        ask = replace(ask, max_tokens=allowed)
         room = min(run.model.window * 19 // 20, budget.limit + budget.reserve) - allowed
         if budget.count(ask, context).usage.total > room:
             context.past = context.past[:dropped]
@@ -111,25 +118,3 @@ class Summarizer:
         ends = [0, *(end.end() for end in SENTENCE_END.finditer(text)), len(text)]
         sizes = accumulate(self.run.model.counter.count(text[start:end]) for start, end in pairwise(ends))
         return text[: ends[sum(size <= allowed for size in sizes)]].strip()
-
-
-def _new_rules(review: Review, dropped: list[Turn]) -> list[str]:
-    """What the model quotes, and every message that it did not get to: any of those may cancel an older rule."""
-    messages = typed_in(dropped)
-    rules = as_said(review.quotes, messages)
-    unseen = typed_in(turn for turn in dropped if turn.seq < review.first_seen)
-    if review.is_whole:
-        return [*unseen, *rules]
-    quoted = [place for place, message in enumerate(messages) if message in rules]
-    return [*unseen, *rules, *messages[max(quoted, default=0) :]]
-
-
-def _read(reply: str) -> Review:
-    """The reply may be cut off, and a server may have applied no schema."""
-    written = partial_json(reply)
-    if not isinstance(written, dict):
-        return Review(notes=reply)
-    rules, notes = written.get("rules"), written.get("notes")
-    quotes = [rule for rule in rules if isinstance(rule, str)] if isinstance(rules, list) else []
-    is_whole = isinstance(rules, list) and len(rules) < MOST_RULES and isinstance(notes, str)
-    return Review(quotes, notes if isinstance(notes, str) else "", is_whole)

@@ -8,6 +8,7 @@ import difflib
 from collections.abc import Callable, Iterable, Sequence
 
 from lessy_tui.core.history import Turn
+from lessy_tui.sentences import sentences
 
 LONGEST_LINE = 300  # Characters. Of a longer message, only the quoted sentences count as rules.
 PER_LINE = 2  # Tokens for its bullet.
@@ -19,15 +20,25 @@ def typed_in(turns: Iterable[Turn]) -> list[str]:
     return list(dict.fromkeys(filter(None, reversed(said))))[::-1]
 
 
-def as_said(quotes: Iterable[str], messages: Sequence[str]) -> list[str]:
-    """Each of the model's quotes in the user's own words. One that is not the user's is dropped."""
+def lines_of(messages: Iterable[str]) -> list[str]:
+    """What can be a rule: a short message whole, or one sentence of a long one."""
+    pieces = ([message] if len(message) <= LONGEST_LINE else sentences(message) for message in messages)
+    return [line.strip() for each in pieces for line in each]
+
+
+def plain(line: str) -> str:
+    """Without the characters that need an escape, which some servers get wrong when they make a grammar."""
+    return line.replace('"', "'").replace("\\", "/")
+
+
+def as_said(quotes: Iterable[str], lines: Sequence[str]) -> list[str]:
+    """The line that each of the model's quotes is from. One that is not the user's is dropped."""
+    by_words = {plain(line).casefold(): line for line in lines}
     found = []
-    for quote in filter(None, (" ".join(each.split()).strip('"“”. ') for each in quotes)):
-        holders = [message for message in messages if quote.casefold() in message.casefold()]
-        found += [message if len(message) <= LONGEST_LINE else quote for message in holders]
-        if not holders:  # The model may have put it a little differently.
-            short = [message for message in messages if len(message) <= LONGEST_LINE]
-            found += difflib.get_close_matches(quote, short, n=1)
+    for quote in filter(None, (" ".join(plain(each).casefold().split()) for each in quotes)):
+        holders = [quote] if quote in by_words else [words for words in by_words if quote.strip("'“”. ") in words]
+        # The model may have put it a little differently.
+        found += [by_words[words] for words in holders or difflib.get_close_matches(quote, by_words, n=1)]
     return found
 
 

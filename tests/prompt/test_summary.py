@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessy_tui.core import events as ev
-from lessy_tui.prompt.summary import MOST_RULES
+from lessy_tui.prompt.summary_questions import CHANGES, MOST_RULES, UNRELATED
 from lessy_tui.prompt.user_words import words_to_keep
 from tests.support.harness import chatting, text_of
 from tests.support.scripted import Model, Reply
@@ -63,6 +63,28 @@ async def test_an_early_order_outlives_many_compactions_and_a_cancelled_one_stay
     assert chat.lessy.summary().rules == [CAPTAIN, FRENCH, ENGLISH]
     assert CAPTAIN in ollama.chats[-1]["messages"][0]["content"]
     assert_never_revived(ollama)
+
+
+async def test_a_cancellation_that_the_model_first_misses_is_found_by_asking_about_each_order(ollama):
+    def review(body):
+        asked = body["format"]["properties"]
+        if "rules" in asked:
+            return quoting(CAPTAIN, FRENCH)(body)
+        lines = asked[FRENCH]["properties"]["closest"]["enum"]
+        assert FRENCH not in lines
+        verdicts = {CAPTAIN: {"closest": lines[-1], "effect": UNRELATED}}
+        if ENGLISH in lines:
+            verdicts[FRENCH] = {"closest": ENGLISH, "effect": CHANGES}
+        return json.dumps(verdicts)
+
+    talk(ollama, review)
+    async with chatting(TALKER, num_ctx=3072) as chat:
+        await chat.say(CAPTAIN)
+        await chat.say(FRENCH)
+        await until_compacted(chat, 1)
+        await chat.say(ENGLISH)
+        await until_compacted(chat, 4)
+    assert chat.lessy.summary().rules == [CAPTAIN, FRENCH, ENGLISH]
 
 
 SLIPS = {
