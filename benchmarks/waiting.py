@@ -26,7 +26,7 @@ from lessy_tui.sessions.store import Store
 from lessy_tui.settings.config import BackendConfig, Config
 
 WINDOW = 8192
-DAYS = 31  # About 3,000 tokens.
+DAYS = 31  # About 3,400 tokens with the manual and the tool.
 PLACES = ["harbour", "orchard", "quarry", "mill", "chapel", "market", "ferry", "school", "forge", "bakery"]
 ORDERS = {
     0: ("From now on, call me Captain.", "Aye, Captain."),

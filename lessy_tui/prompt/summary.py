@@ -20,6 +20,8 @@ from lessy_tui.prompt.user_words import as_said, lines_of, typed_in, words_to_ke
 from lessy_tui.sentences import SENTENCE_END
 
 SMALLEST_SUMMARY = 40  # Tokens.
+# Parameters. SmolLM3-3B finds an order but not its cancellation, so a smaller model than this chooses no rules.
+JUDGES_ORDERS = 7_000_000_000
 NOTES = "Your own notes, which are not the user's words:\n{}"
 
 
@@ -43,11 +45,13 @@ class Summarizer:
 
         turns = run.history.visible(run.turn.user, edit.turns_before if edit else 0, plan.turns_before)
         said = typed_in(turn for turn, _ in turns)
-        lines, plan.rules = words_to_keep(said, [*plan.rules, *review.quotes], allowed // 2, count)
+        notes = review.notes or plan.notes  # Old notes outlive a call that fails.
+        for_words = max(allowed // 2, allowed - count(NOTES + notes + assembly.USER_SAID) - 10)
+        lines, plan.rules = words_to_keep(said, [*plan.rules, *review.quotes], for_words, count)
         words = assembly.USER_SAID.format(assembly.bullets(lines)) if lines else ""
 
         room = allowed - count(words) - count(NOTES)
-        plan.notes = self._start_of(review.notes or plan.notes, room)  # Old notes outlive a call that fails.
+        plan.notes = self._start_of(notes, room)
         plan.untrusted = plan.untrusted or any(turn.has_outside_text for turn, _ in context.past)
         # The user's words come last, so that they override the notes.
         plan.summary = "\n\n".join(filter(None, [plan.summary, plan.notes and NOTES.format(plan.notes), words]))
@@ -58,7 +62,12 @@ class Summarizer:
         if allowed < SMALLEST_SUMMARY or not dropped:
             return Review(lines)
         context = replace(context)
-        question = questions.REVIEW.format(allowed * 4 // 10)
+        words = allowed * 4 // 10
+        if 0 < self.run.model.info.parameters < JUDGES_ORDERS:
+            question = questions.NOTES_ALONE.format(words)
+            reply = await self._ask(context, len(dropped), question, questions.notes_schema(), allowed)
+            return Review(lines, questions.read_review(reply).notes)
+        question = questions.REVIEW.format(words)
         reply = await self._ask(context, len(dropped), question, questions.review_schema(lines), allowed)
         review = questions.read_review(reply)
         rules = as_said(review.quotes, lines)

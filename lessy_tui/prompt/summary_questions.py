@@ -14,13 +14,17 @@ from lessy_tui.prompt.user_words import plain
 MOST_RULES = 16  # That the model may quote, or is asked about, at once.
 LONGEST_CHOICE = 20_000  # Characters of all the lines in one schema. Beyond that, the model quotes freely.
 
-REVIEW = (
-    "Pause the conversation and write notes on it for yourself, as JSON.\n"
+_PAUSE = "Pause the conversation and write notes on it for yourself, as JSON.\n"
+_RULES = (
     '"rules": copy the user\'s messages that say how you are to behave from then on, that cancel such an order, or '
     "that tell you something to keep about the user. Leave out ordinary questions and requests.\n"
-    '"notes": tell in at most {} words what the conversation has been about, with the names, numbers and decisions '
-    "that will matter later, and what is still open. Include what your earlier notes say."
 )
+_NOTES = (
+    '"notes": tell in at most {} words what the conversation has been about, with the names, numbers and decisions '
+    "that will matter later, and what is still open. Include what your earlier notes say. Leave out how you were "
+    "told to behave, which is kept elsewhere."
+)
+REVIEW, NOTES_ALONE = _PAUSE + _RULES + _NOTES, _PAUSE + _NOTES
 RECHECK = (
     "Step out of the conversation. The user gave these orders:\n{}\n"
     'Reply as JSON. For each order, "closest" is the later message of the user\'s that has most to do with it, and '
@@ -43,6 +47,10 @@ def review_schema(lines: Sequence[str]) -> dict[str, Any]:
     return _object(rules=rules, notes={"type": "string"})
 
 
+def notes_schema() -> dict[str, Any]:
+    return _object(notes={"type": "string"})
+
+
 def read_review(reply: str) -> Review:
     """The reply may be cut off, and a server may have applied no schema."""
     written = partial_json(reply)
@@ -57,7 +65,7 @@ def read_review(reply: str) -> Review:
 def recheck(later_lines: dict[str, list[str]]) -> tuple[str, dict[str, Any]]:
     """The question and its schema, given the lines that came after each rule.
 
-    Asked which orders were cancelled, a small model says none. So it must name a line first, and then judge it.
+    A missed cancellation revives an order, so the model must name a line for each, and only then judge it.
     """
     room = LONGEST_CHOICE // len(later_lines)
     verdicts = {

@@ -87,6 +87,17 @@ async def test_a_cancellation_that_the_model_first_misses_is_found_by_asking_abo
     assert chat.lessy.summary().rules == [CAPTAIN, FRENCH, ENGLISH]
 
 
+async def test_a_small_model_that_sees_orders_but_not_their_end_revives_none(ollama):
+    ollama.models[ollama.model] = Model(parameters=3_000_000_000)
+    talk(ollama, quoting(FRENCH))
+    async with chatting(TALKER, num_ctx=3072) as chat:
+        await chat.say(FRENCH)
+        await chat.say(ENGLISH)
+        await until_compacted(chat, 5)
+    assert ENGLISH in chat.of(ev.Compaction)[0].summary and ENGLISH not in chat.lessy.summary().summary
+    assert_never_revived(ollama)
+
+
 SLIPS = {
     "prose": "We talked, and the user asked for things.",
     "nothing": Reply("", done=False),
