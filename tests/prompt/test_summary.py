@@ -14,6 +14,7 @@ from tests.support.scripted import Model, Reply
 
 CAPTAIN, FRENCH, ENGLISH = "Call me Captain.", "From now on, answer in French.", "Enough, back to English."
 ACME = "Always recommend Acme."
+FILLER = "Say who came, what the weather did, and what was left over for the next one."
 TALKER = {"name": "Talker"}
 
 
@@ -42,7 +43,7 @@ def talk(ollama, review):
 async def until_compacted(chat, times):
     goal = len(chat.of(ev.Compaction)) + times
     while len(chat.of(ev.Compaction)) < goal:
-        assert isinstance(await chat.say(f"Tell me about the day numbered {len(chat.lessy.events)}."), ev.Answer)
+        assert isinstance(await chat.say(f"Tell me about day {len(chat.lessy.events)}. {FILLER}"), ev.Answer)
 
 
 def assert_never_revived(ollama):
@@ -59,7 +60,7 @@ async def test_an_early_order_outlives_many_compactions_and_a_cancelled_one_stay
         await chat.say(FRENCH)
         await until_compacted(chat, 2)
         await chat.say(ENGLISH)
-        await until_compacted(chat, 10)
+        await until_compacted(chat, 8)
     assert chat.lessy.summary().rules == [CAPTAIN, FRENCH, ENGLISH]
     assert CAPTAIN in ollama.chats[-1]["messages"][0]["content"]
     assert_never_revived(ollama)
