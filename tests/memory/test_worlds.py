@@ -55,7 +55,7 @@ async def test_notes_are_taken_after_an_answer_and_a_wound_counts_once(ollama, i
     wound = call("update_sheet", name="brann", field="Hit_Points", change=-7)
     ollama.script(call("roll_dice", notation="2d6"), wound, "Maud falls.", notes, outdated)
     async with chatting(GM | {"keep_notes": True}) as chat:
-        await chat.say("We fight.")
+        await chat.say("We fight, and I loot 9 gold.")
     assert read_facts(ice.facts) == ["The pass is closed.", "Maud is dead."]
     assert sheet_named(ice, "Brann").lines == ["Hit points: 11/18", "Class: fighter", "Arrows: 17", "Gold: 9"]
     assert chat.asked == [] and not chat.of(ev.ToolResult)[0].secret
@@ -151,3 +151,12 @@ async def test_no_search_is_pressed_on_a_question_about_the_world(ollama, ice):
         answer = await chat.say("How is Maud?")
     assert (answer.text, answer.from_memory) == ("She is well.", False)
     assert [each.purpose for each in chat.of(ev.ModelRequest)] == ["reply", "decide"]
+
+
+async def test_notes_with_a_name_or_a_total_from_nowhere_are_dropped(ollama, ice):
+    cells = [("Sefa", "gold", 7), ("Brann", "gold", 14)]
+    rows = [{"name": name, "field": field, "change": 0, "now": now} for name, field, now in cells]
+    ollama.script("You wait 7 days.", json.dumps({"numbers": rows, "facts": ["Sefa waits."]}))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("I wait.")
+    assert chat.of(ev.ToolCall) == [] and ollama.chats[-1]["format"]

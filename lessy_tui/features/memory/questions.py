@@ -48,32 +48,31 @@ TAKE_NOTES = (
     "and nothing that is in the records."
 )
 TURN = "Records:\n{}\n\nMessage: {}\n\nReply: {}"
+# Each is from another story, so that none reads as the start of the real one. A small model copies the last the most.
+EXAMPLE_NAMES = frozenset({"odo", "ilka", "wen", "sefa", "tobit", "jory"})
 _TURNS = (
     (
-        ("(none)", "I play Sefa, a bard with 30 gold. I hail Odo the ferryman.", "Mist curls. Odo waves you aboard."),
-        {
-            "numbers": [{"name": "Sefa", "field": "gold", "change": 0, "now": 30}],
-            "facts": ["The player's character is Sefa, a bard.", "Odo is the ferryman."],
-        },
-    ),
-    (
         (
-            "- The player's character is Sefa, a bard.\n- Sefa: gold: 30; hit points: 25",
-            "I fight the eel.",
-            "It bites you for 4 damage and sinks the ferry. Odo drowns.",
-        ),
-        {
-            "numbers": [{"name": "Sefa", "field": "hit points", "change": -4, "now": 21}],
-            "facts": ["An eel sank the ferry.", "Odo is dead."],
-        },
-    ),
-    (
-        (
-            "- Odo is dead.\n- Sefa: gold: 30; hit points: 21",
+            "- Odo is dead.\n- Ilka: arrows: 12",
             "Where do things stand?",
-            "Odo drowned, and the eel's bite cost you 4 hit points. Gulls cry overhead.",
+            "Odo drowned, and you have 12 arrows left. Gulls cry overhead.",
         ),
         {"numbers": [], "facts": []},
+    ),
+    (
+        (
+            "- The player's character is Wen, a monk.\n- Wen: hit points: 25",
+            "I fight the eel.",
+            "It bites you for 4 damage and drags Tobit under. He drowns.",
+        ),
+        {"numbers": [{"name": "Wen", "field": "hit points", "change": -4, "now": 21}], "facts": ["Tobit is dead."]},
+    ),
+    (
+        ("(none)", "I play Sefa, a bard with 30 gold. I hail Jory the ferryman.", "Mist curls. He waves you aboard."),
+        {
+            "numbers": [{"name": "Sefa", "field": "gold", "change": 0, "now": 30}],
+            "facts": ["The player's character is Sefa, a bard.", "Jory is the ferryman."],
+        },
     ),
 )
 

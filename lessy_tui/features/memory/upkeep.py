@@ -51,16 +51,21 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     run.report("taking notes")
     longest = run.model.window // 2  # In characters, so each takes about an eighth of the window.
     message, reply = run.request[-longest:], answer.shown.replace(HIDDEN, "").strip()[-2 * longest :]
+    records = _records(world, f"{message} {reply}")
     try:
-        ask = questions.changes(_records(world, f"{message} {reply}"), message, reply)
-        changes = (await loop.ask(ask, retries=0)).data
+        changes = (await loop.ask(questions.changes(records, message, reply), retries=0)).data
     except LessyError as error:  # The answer stands.
         run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
         return
     if changes is None:
         run.store(ev.Notice("No notes were taken of this turn. The model gave none that could be used."))
         return
-    await loop.call(*_sheet_calls(loop, world, changes["numbers"]), *_fact_calls(loop, world, changes["facts"]))
+    # A name that the model was not shown is made up, or copied from an example.
+    shown = set(words.words(" ".join([*records, message, reply])))
+    rows = [row for row in changes["numbers"] if shown.intersection(words.words(row["name"]))]
+    facts = [fact for fact in changes["facts"] if (questions.EXAMPLE_NAMES - shown).isdisjoint(words.words(fact))]
+    stated = set(words.words(f"{message} {reply}".replace(",", "")))
+    await loop.call(*_sheet_calls(loop, world, rows, stated), *_fact_calls(loop, world, facts))
 
 
 def _records(world: World, turn: str) -> list[str]:
@@ -73,7 +78,8 @@ def _records(world: World, turn: str) -> list[str]:
     return closest(read_facts(world.facts), FIRST_FACTS) + closest(sheets, 0)
 
 
-def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, Any]]) -> list[Call]:
+def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, Any]], stated: set[str]) -> list[Call]:
+    """`stated` has the words of the turn. A total must be among them, or follow from the sheet and a change."""
     run = loop.run
     if "update_sheet" not in run.tools:
         return []
@@ -86,9 +92,12 @@ def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, Any]]) -> list[C
         if not all(cell.values()) or _cell(world, cell) in settled or not _is_open(loop, ", ".join(cell.values())):
             continue
         number = sheet_named(world, cell["name"]).number_of(cell["field"])
-        if number != row["now"]:  # Where there is a number to start from, Lessy does the sum.
-            update = {"change": row["change"]} if row["change"] and number is not None else {"value": row["now"]}
-            calls.append((run.tools["update_sheet"], cell | update))
+        if number == row["now"]:
+            continue
+        if row["change"] and number is not None:  # Lessy does the sum.
+            calls.append((run.tools["update_sheet"], cell | {"change": row["change"]}))
+        elif str(abs(row["now"])) in stated:
+            calls.append((run.tools["update_sheet"], cell | {"value": row["now"]}))
     return calls
 
 
