@@ -13,7 +13,7 @@
   description: Plans fights that the party can survive
   accent: "#d7af5f"
   system_prompt: |
-    You plan the fights of a fifth-edition adventure: three, unless the request gives another number. Each has its own
+    You plan the fights of a fifth-edition adventure. Each has its own
     place in the setting and its own monsters, and the last is the hardest.
   query: |
     Plan the fights for the setting above. The adventure: {input}

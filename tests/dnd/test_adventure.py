@@ -17,7 +17,7 @@ MONSTERS = [
     COMMON | {"name": "Moss Harpy", "hit_points": 9, "challenge_rating": 0.25, "strength": 7},
     COMMON | {"name": "Teal Drake", "hit_points": 90, "challenge_rating": 3},
 ]
-PARTY = json.dumps({"party": [{"characters": 3, "level": 2}]})
+PARTY = json.dumps({"characters": 3, "levels": [2], "fights": 1})
 PLANNER = {"name": "Planner", "allowed_tools": ["plan_encounters"], "steps": ["plan_encounters"]}
 
 
@@ -73,8 +73,9 @@ async def test_the_adventure_takes_its_numbers_from_the_api(ollama, dnd):
 async def test_a_fight_that_stays_deadly_is_thinned_out(ollama, dnd):
     ollama.script(PARTY, plan(8), plan(7), plan(6))
     async with chatting(PLANNER, dnd=dnd) as chat:
-        answer = await chat.say("Wolves")
+        answer = await chat.say("Ember wolves")
     assert "| 2 × Ember Wolf (CR 1/2) | 200 | 300 | Medium |" in answer.text
+    assert "so use them: Ember Wolf." in text_of(ollama.chats[1])
     assert "stayed deadly" in chat.of(ev.Notice)[0].message
 
 
