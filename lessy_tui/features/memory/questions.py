@@ -50,7 +50,7 @@ TAKE_NOTES = (
 TURN = "Records:\n{}\n\nMessage: {}\n\nReply: {}"
 # Each is from another story, so that none reads as the start of the real one. A small model copies the last the most.
 EXAMPLE_NAMES = frozenset({"odo", "ilka", "wen", "sefa", "tobit", "jory"})
-_TURNS = (
+_TURNS: Sequence[tuple[tuple[str, str, str], dict[str, Any]]] = (
     (
         (
             "- Odo is dead.\n- Ilka: arrows: 12",
