@@ -5,6 +5,7 @@ from typing import Any
 
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Effect, Tool
+from lessy_tui.links import without_urls
 from lessy_tui.retrieval.queries import is_plain_question
 from lessy_tui.text import one_line
 
@@ -70,7 +71,7 @@ async def objection(loop: Loop, tool: Tool) -> str:
     if not sends(tool):
         return ""
     user = loop.run.turn.user
-    words = user.own_words or user.text
+    words = without_urls(user.own_words or user.text)  # A small model takes a bare address for a warning.
     if len(words) > LONGEST_QUOTED:
         words = f"{words[: LONGEST_QUOTED // 2]} … {words[-LONGEST_QUOTED // 2 :]}"
     words = one_line(words, 2 * LONGEST_QUOTED)
