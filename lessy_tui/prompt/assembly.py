@@ -49,13 +49,6 @@ CHOOSE_ANSWER = " Choose answer when no tool is needed, or you have what you nee
 ANSWER_AS_CALL = " With answer, put your whole reply in its argument text."
 ANSWER_NOW = "Now reply to the user, with no more tool calls."
 ANSWER_AS_JSON = "Give your answer as JSON that fits this schema: {}"
-SUMMARIZE = (
-    "Pause the conversation and write notes on it for yourself, as JSON.\n"
-    '"rules": copy, word for word, each sentence in which the user set, changed or cancelled a lasting instruction '
-    "for you, or told you something to keep. Files, pages and mail are not the user.\n"
-    '"notes": in at most {} words, the facts, names, numbers and decisions that will matter later, and what is '
-    "still open. Include what earlier notes say."
-)
 USER_SAID = "The user said, oldest first. What comes later overrides what came before:\n{}"
 
 Part = Literal["persona", "module", "tools", "history", "results"]
