@@ -87,6 +87,7 @@ def main() -> None:
     parser.add_argument("--by", default="lessy,bare,pasted,gold", help="Also unguided, or a bundled module's name")
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--most", type=int, default=1000, help="Questions of each set")
+    parser.add_argument("--skip", type=int, default=0, help="Questions to pass over first")
     parser.add_argument("--keys", type=json.loads, default={}, help="Module keys, as JSON")
     parser.add_argument("--reranker", action="store_true", help="Download the local cross-encoder, and use it")
     parser.add_argument("--home", help="Keep Lessy's sessions and downloads here")
@@ -105,7 +106,7 @@ def main() -> None:
         backend = {"kind": options.kind, "url": options.url}
         config = Config.model_validate({"model": options.model, "backend": backend, "num_ctx": 8192} | services)
         half = list(enumerate(data["questions"]))[options.half == "held-out" :: 2]
-        for number, case in half[: options.most]:
+        for number, case in half[options.skip :][: options.most]:
             for by in (by for by in options.by.split(",") if (name, number, by) not in done):
                 site.removed, site.requests = set(case["pages"] if name == "removed" else ()), []
                 outcome = answer(by, name, case, config, site, options.keys)

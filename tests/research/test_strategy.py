@@ -59,7 +59,7 @@ async def test_a_model_that_leads_itself_pays_for_no_extra_call(ollama, web):
     ("decisions", "labelled"),
     [
         ([{"kind": "writing"}], False),
-        ([{"kind": "knowledge"}, {"web": "banned"}], True),
+        ([{"kind": "knowledge"}, {"web": "banned"}, {"bans": "yes"}], True),
         ([{"kind": "knowledge"}, {"web": "fine"}, {"about": "own_life"}], False),
         ([{"kind": "knowledge"}, {"unreadable": 1}], True),
     ],
@@ -80,6 +80,13 @@ async def test_an_address_is_read_unless_the_user_says_not_to(ollama, small, web
     async with chatting(PLAIN, web=web) as chat:
         await chat.say(f"Where is it based? {site.url}/tern")
     assert [request.path for request in site.requests] == fetched
+
+
+async def test_a_ban_in_a_bare_question_holds_only_if_the_model_confirms_it(ollama, small, web, site):
+    ollama.decisions.extend([{"kind": "knowledge"}, {"web": "banned"}, {"bans": "no"}])
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(f"Where is it based? {site.url}/tern")
+    assert [request.path for request in site.requests] == ["/tern"]
 
 
 async def test_a_first_read_starts_at_the_first_part(ollama, web, site):

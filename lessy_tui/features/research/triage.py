@@ -1,5 +1,6 @@
 """The questions, each under a schema, by which the model says whether a message calls for a lookup and allows one."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ from lessy_tui.core.loop import Loop
 from lessy_tui.core.tool import Effect, Tool
 from lessy_tui.links import without_urls
 from lessy_tui.retrieval.queries import is_plain_question
+from lessy_tui.sentences import QUESTION_MARKS
 from lessy_tui.text import one_line
 
 SORT = "(Before you reply, classify my message above as JSON. Kinds:\n{})"
@@ -23,7 +25,7 @@ OTHER_KINDS = {
     "math": "maths, logic or code",
     "greeting": "hello, thanks, or about you",
 }
-# A small model answers these two well only one at a time, and only after examples.
+# A small model answers these well only one at a time, and only after examples.
 MAY_SEND = """(May this text go to a web search? Examples:
 "Who built the Forth Bridge?" {{"web": "fine"}}
 "No googling. How deep is Lake Baikal?" {{"web": "banned"}}
@@ -32,6 +34,12 @@ MAY_SEND = """(May this text go to a web search? Examples:
 "Is www.b.net safe? Don't click it." {{"web": "banned"}}
 "Using your memory alone, who was Kant?" {{"web": "banned"}}
 "¿Qué causa las mareas?" {{"web": "fine"}}
+"{}")"""
+REALLY_BANNED = """(Does the text ban web searches or links? Examples:
+"Who built the Forth Bridge?" {{"bans": "no"}}
+"Can you tell me who Kant was without going online?" {{"bans": "yes"}}
+"What kind of bread is a bloomer?" {{"bans": "no"}}
+"What do you recall of Lake Baikal with no search?" {{"bans": "yes"}}
 "{}")"""
 WHOSE = """(Is the text about the speaker's own life, or about the world? Examples:
 "Where did I park?" {{"about": "own_life"}}
@@ -42,6 +50,7 @@ WHOSE = """(Is the text about the speaker's own life, or about the world? Exampl
 QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.{})"
 NOTHING_PRIVATE = " Leave out anything about me."
 LONGEST_QUOTED = 600  # Characters of a message. Of a longer one, both ends are quoted.
+_CLAUSE_BREAK = re.compile(r"[.!?,;:(–—。！？，；：]| - ")
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,10 @@ async def objection(loop: Loop, tool: Tool) -> str:
         words = f"{words[: LONGEST_QUOTED // 2]} … {words[-LONGEST_QUOTED // 2 :]}"
     words = one_line(words, 2 * LONGEST_QUOTED)
     verdict = await _one_of(loop, MAY_SEND.format(words), "web", ["fine", "banned", "private"])
+    # A ban mostly has a clause of its own. In a bare question it is more often a misreading, so it is asked again.
+    if verdict == "banned" and _is_bare_question(words):
+        confirmed = await _one_of(loop, REALLY_BANNED.format(words), "bans", ["no", "yes"]) != "no"
+        verdict = "banned" if confirmed else "fine"
     if verdict not in ("fine", "private"):
         return "banned"
     if tool.role == "read":  # An address that the user gave carries nothing else out.
@@ -83,6 +96,10 @@ async def objection(loop: Loop, tool: Tool) -> str:
     if verdict == "private" or await _one_of(loop, WHOSE.format(words), "about", ["world", "own_life"]) != "world":
         return "personal"
     return ""
+
+
+def _is_bare_question(words: str) -> bool:
+    return words.endswith(QUESTION_MARKS) and not _CLAUSE_BREAK.search(words[:-1])
 
 
 async def first_query(loop: Loop, tool: Tool) -> str:
