@@ -77,6 +77,8 @@ async def lessy(config: Config, prompt: str, module: str = "", **keys: Any) -> O
 def _chat(config: Config, messages: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
     body = {"model": config.model, "messages": messages, "max_tokens": LONGEST_REPLY, **config.options, **more}
     reply = httpx.post(f"{config.backend.url}/chat/completions", json=body, timeout=600, trust_env=False)
+    if reply.status_code == 500:  # llama.cpp's answer to a call that the model left malformed. A bare loop ends there.
+        return {"role": "assistant", "content": ""}
     message: dict[str, Any] = reply.raise_for_status().json()["choices"][0]["message"]
     return message
 
