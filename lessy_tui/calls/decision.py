@@ -42,6 +42,12 @@ class ReplyReader:
         again = replace(ask, attempt=ask.attempt + 1, stop_at_prose=False)
         if reply.broken_off == "repeating":
             return replace(again, options=ask.options | _AGAINST_REPEATS)
+        if ask.attempt:
+            # Ollama cannot forbid a call, and applies no schema to a model that may think but does not. The first
+            # retry keeps the prompt's start all the same, and a later one gives that up.
+            again = replace(again, think=False, without_tools=ask.purpose == "final")
+            if ask.purpose == "final":
+                return replace(again, choices=())
         if ask.schema or ask.is_aside:
             return again
         if ask.purpose == "final":

@@ -23,6 +23,7 @@ class Ask:
     messages: tuple[Message, ...] = ()  # The whole prompt, in place of the conversation.
     options: dict[str, Any] = field(default_factory=dict)  # Sampling, on top of the module's.
     think: bool | None = None  # In place of the module's.
+    without_tools: bool = False  # Leave the tools out of the prompt, at the price of the cache.
     max_tokens: int | None = None
     attempt: int = 0
 

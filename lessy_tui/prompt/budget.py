@@ -72,7 +72,7 @@ class Budget:
             run.model.name,
             messages,
             run.model.window,
-            tools=list(run.specs) if run.model.info.tools and not ask.messages else [],
+            tools=list(run.specs) if run.model.info.tools and not (ask.messages or ask.without_tools) else [],
             schema=schema,
             may_call=schema is None and ask.purpose == "reply",
             quick=ask.purpose == "decide",

@@ -210,3 +210,11 @@ async def test_a_repeated_call_is_rejected_and_the_answer_is_asked_for(ollama):
     async with chatting(SCOUT, tools=TOOLS) as chat:
         answer = await chat.say("Go")
     assert ([call.verdict for call in chat.of(ev.ToolCall)], answer.text) == (["ok", "rejected"], "Enough.")
+
+
+async def test_a_model_that_will_not_stop_calling_is_at_last_asked_with_no_tools(ollama):
+    ollama.default = lambda body: FIND if "tools" in body else "It is tall."
+    async with chatting(SCOUT, tools=TOOLS) as chat:
+        answer = await chat.say("Go")
+    assert answer.text == "It is tall."
+    assert ["tools" in body for body in ollama.chats] == [True, True, True, True, False]

@@ -23,7 +23,7 @@ NEXT_SEARCH = (
 ANSWER = (
     "Answer from the passages above, in the language of the question, citing them like [1]. Be brief.\nQuestion: {}"
 )
-WORK_FROM = "Work from what you read above, in the language of my request, citing it like [1].\nRequest: {}"
+WORK_FROM = "Now reply from what you read above, in the language of my request, citing it like [1].\nRequest: {}"
 # Said only when there is a reason to: invited to, a small model gives up on half the questions that it could answer.
 NOT_MENTIONED = "\nNo passage mentions {}. If the passages do not give the answer, say that you found nothing."
 NOTHING_READ = "Nothing could be read for this. Say so, and answer only what you are sure of."
