@@ -60,9 +60,10 @@ async def test_the_projects_own_environment_is_used(root, shell):
 async def test_it_streams_and_dies_with_its_children(root, context, sandbox):
     ctx, shown = context(), asyncio.Queue()
     ctx.progress = shown.put_nowait
+    others = set(psutil.Process().children(recursive=True))  # Such as the Ollama that tests share.
     task = asyncio.create_task(run_command.run(ctx, {"command": "(setsid sleep 471 &); sleep 471 & echo up; wait"}))
     assert await shown.get() == "up\n"
-    started = psutil.Process().children(recursive=True)
+    started = set(psutil.Process().children(recursive=True)) - others
     assert any(process.name() == "sleep" for process in started)
     task.cancel()
     await asyncio.wait([task])

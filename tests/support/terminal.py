@@ -48,8 +48,10 @@ class Terminal:
 
     def read(self, seconds=0.02):
         data = b""
+        ready = select.poll()  # Late in a whole run, the descriptor's number is too high for `select.select`.
+        ready.register(self.fd, select.POLLIN)
         with suppress(OSError):
-            while select.select([self.fd], [], [], 0 if data else seconds)[0] and (more := os.read(self.fd, 65536)):
+            while ready.poll(0 if data else seconds * 1000) and (more := os.read(self.fd, 65536)):
                 data += more
         self.output += data
         self.stream.feed(UNKNOWN_TO_PYTE.sub(b"", data))
