@@ -68,6 +68,10 @@ class ModelInfo(Struct):
     thinking: bool = False
     vision: bool = False
 
+    def is_smaller_than(self, parameters: int) -> bool:
+        """A model of unknown size is taken to be large."""
+        return 0 < self.parameters < parameters
+
 
 class BackendError(LessyError):
     """The server is down, stalled, too old or missing the model. The text says what to do."""

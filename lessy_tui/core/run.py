@@ -145,7 +145,7 @@ class Run:
     def guided(self) -> bool:
         """Whether Lessy leads firmly."""
         if self.module.guidance == "auto":
-            return 0 < self.model.info.parameters < SMALL_MODEL
+            return self.model.info.is_smaller_than(SMALL_MODEL)
         return self.module.guidance
 
     @cached_property

@@ -63,7 +63,7 @@ class Summarizer:
             return Review(lines)
         context = replace(context)
         words = allowed * 4 // 10
-        if 0 < self.run.model.info.parameters < JUDGES_ORDERS:
+        if self.run.model.info.is_smaller_than(JUDGES_ORDERS):
             question = questions.NOTES_ALONE.format(words)
             reply = await self._ask(context, len(dropped), question, questions.notes_schema(), allowed)
             return Review(lines, questions.read_review(reply).notes)

@@ -17,7 +17,6 @@ Action = Literal["new", "draw", "deal", "hit", "stand", "reveal", "list", "clear
 
 DEALER, PLAYER = "dealer", "player"
 _SAME_HAND = {"house": DEALER, "user": PLAYER, "discards": DISCARD, "deck": LOOSE}
-_ON_THE_TABLE = ("deal", "hit", "stand", "reveal", "list")
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
 _ID_LENGTH = 12
 

@@ -45,7 +45,7 @@ class CodingTurn:
 
     async def lead(self) -> Decision:
         run = self.run
-        is_small = run.guided or 0 < run.model.info.parameters < LEADS_FROM
+        is_small = run.guided or run.model.info.is_smaller_than(LEADS_FROM)
         if is_small and not run.required_tool and (repaired := await self._repair()):
             return repaired
         decision = await self.loop.steps(after_calls=self._after_calls)

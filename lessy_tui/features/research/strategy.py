@@ -50,7 +50,7 @@ class Research:
         readers = [tool for tool in run.tools.values() if tool.role == "read"]
         readers.sort(key=lambda tool: not _takes(tool, "find"))
         self.reader = readers[0] if readers and self.addresses else None
-        self.is_small = run.guided or 0 < run.model.info.parameters < LEADS_ITSELF
+        self.is_small = run.guided or run.model.info.is_smaller_than(LEADS_ITSELF)
 
     async def lead(self) -> Decision | None:
         """None where there is nothing to decide."""
