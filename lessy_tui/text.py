@@ -26,9 +26,11 @@ def encoding_of(data: bytes, *, modern: bool = False) -> str | None:
 
     runs = _HIGH_RUN.findall(data[:100_000])
     is_scant = len(set(runs)) < _FEW_LETTERS and all(len(run) == 1 for run in runs) and len(data) < 100_000
+    # Only the full range has ASCII, which is told without loading 20 MB of statistics.
+    is_narrowed = bool(runs) and (modern or is_scant)
     guess = chardet.detect(
         _without_stray_bytes(data).replace(b"\x1b[", b" ["),  # Coloured output would pass for binary data.
-        encoding_era=chardet.EncodingEra.MODERN_WEB if modern or is_scant else chardet.EncodingEra.ALL,
+        encoding_era=chardet.EncodingEra.MODERN_WEB if is_narrowed else chardet.EncodingEra.ALL,
         exclude_encodings=("utf-7", "hz"),  # Plain ASCII can pass for these.
         max_bytes=len(data) or 1,
         prefer_superset=True,

@@ -27,7 +27,9 @@ from lessy_tui.modules.seen_items import nothing_is_new
 from lessy_tui.sessions.footnotes import footnotes
 from lessy_tui.sessions.session import Readable
 from lessy_tui.sessions.store import Store, command_origin
+from lessy_tui.sessions.writer import Origin, SessionWriter
 from lessy_tui.settings.config_file import load_config
+from lessy_tui.ui.detach.registry import detached_sessions
 
 
 class Status(IntEnum):
@@ -94,7 +96,7 @@ def command(
     origin = command_origin()
     with (
         Store() as store,
-        closing(store.resume(session, origin) if resume or session else store.create(seed, origin)) as log,
+        closing(_resumed(store, session, origin) if resume or session else store.create(seed, origin)) as log,
     ):
         catalog, entry = load_modules(config, module, log.events, model)
         for problem in catalog.problems:
@@ -107,6 +109,14 @@ def command(
     if output.unwritten:
         raise LessyError(f"The output could not be written: {output.unwritten} It is stored in session {log.id}.")
     sys.exit(status.value)
+
+
+def _resumed(store: Store, session: str | None, origin: Origin) -> SessionWriter:
+    """Taking over from a detached app would stop its work with nobody there to see it."""
+    session = store.summary(session or store.to_continue(origin)).id
+    if session in detached_sessions():
+        raise LessyError(f"Lessy is still at work on this session. Wait, or join it with `lessy --session {session}`.")
+    return store.resume(session, origin)
 
 
 def _status(output: Output, lessy: Session, events: list[Event]) -> Status:

@@ -68,17 +68,17 @@ class Store:
         return SessionWriter.create(self._database, seed, origin)
 
     def resume(self, session_id: str | None = None, origin: Origin = "terminal") -> SessionWriter:
-        """Open a session for writing, taking it from any Lessy that has it.
-
-        None is the one that `origin` used last, or if it has used none, the last one of a terminal or a script.
-        """
-        if session_id is None:
-            session_id = self.last(origin) or self.last("terminal") or self.last("script")
-        if session_id is None:
-            raise LessyError(_NO_SESSION)
+        """Open a session for writing, taking it from any Lessy that has it. None is the one that `-c` means."""
+        session_id = self.to_continue(origin) if session_id is None else session_id
         with self._database.reading() as connection:
             found = _find(connection, session_id)
         return SessionWriter.take_over(self._database, *found, origin)
+
+    def to_continue(self, origin: Origin) -> str:
+        """The session that `origin` used last, or if it has used none, the last one of a terminal or a script."""
+        if session_id := self.last(origin) or self.last("terminal") or self.last("script"):
+            return session_id
+        raise LessyError(_NO_SESSION)
 
     def last(self, origin: Origin) -> str | None:
         """The id of the session that `origin` used last."""

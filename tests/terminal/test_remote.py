@@ -112,6 +112,8 @@ def test_work_outlives_a_dropped_connection_and_is_joined_while_it_streams(ssh, 
     term.shows("my draft")
     term.process.kill()
     eventually(lambda: list(detached_sessions()))
+    refused = subprocess.run([*LESSY, "run", "-c", "Hello?"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert refused.returncode == 1 and "still at work" in refused.stderr
     again = ssh("-c")
     again.shows("Half of a reply")
     again.shows("my draft")
