@@ -1,15 +1,18 @@
 """Finds, in whole pages, the few paragraphs that best answer a question."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lessy_tui.retrieval import ranker
+from lessy_tui.retrieval import ranker, words
 from lessy_tui.retrieval.outline import outline
 from lessy_tui.settings.config import Config
 
 LONGEST_PARAGRAPH = 1000  # Bytes. About what a cross-encoder reads.
 SHORTEST_PARAGRAPH = 250
+MOST_FOLLOWED = 2
+_AFTER_SUBJECT = re.compile(r" [-–—|·] |[(,]")  # In a title, as in "Mercury (planet) - Wikipedia".
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,26 @@ async def best_paragraphs(config: Config, question: str, pages: Sequence[tuple[s
     found = await asyncio.to_thread(split)
     order = await ranker.rank(config, question, [f"{pages[each.page][0]}: {each.text}" for each in found])
     return [found[index] for index in order]
+
+
+def with_named_pages_next(best: list[Paragraph], question: str, titles: Sequence[str]) -> list[Paragraph]:
+    """Moves up a page on something that the question or a leading paragraph names.
+
+    Such a page often holds the other half of an answer, and shares too few words with the question to rank high.
+    """
+    subjects = [_phrase(_AFTER_SUBJECT.split(title)[0]) for title in titles]
+    leaders, rest = best[:1], best[1:]
+    for _ in range(min(MOST_FOLLOWED, len(rest))):
+        text = _phrase(" ".join([question, *(each.text for each in leaders)]))
+        quoted = {each.page for each in leaders}
+        named = {page for page, subject in enumerate(subjects) if subject.strip() and subject in text} - quoted
+        place = next((place for place, each in enumerate(rest[: ranker.DEPTH]) if each.page in named), 0)
+        leaders.append(rest.pop(place))
+    return leaders + rest
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(words.words(text))} "
 
 
 def how_many(window: int) -> int:

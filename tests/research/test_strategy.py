@@ -41,11 +41,36 @@ async def test_an_answer_from_memory_is_never_shown_and_two_searches_take_its_pl
     assert (answer.unverified_terms, answer.from_memory) == ([], False)
 
 
-async def test_what_is_no_question_streams_before_anything_is_decided(ollama, web):
+@pytest.mark.parametrize("parameters", [3_000_000_000, 12_000_000_000])
+async def test_what_is_no_question_streams_before_anything_is_decided(ollama, web, parameters):
+    ollama.models[ollama.model] = Model(parameters=parameters)
     ollama.script(Reply("Leaves fall on the lake.", delay=0.03))
     async with chatting(PLAIN, web=web) as chat:
         answer = await chat.say("Write a line of verse.")
     assert (answer.text, chat.streamed, len(ollama.chats)) == ("Leaves fall on the lake.", answer.text, 1)
+
+
+async def test_a_small_models_own_search_waits_for_its_decision(ollama, small, web, site):
+    ollama.script(Reply(calls=[("web_search", {"query": "Pia's flight"})]), "I cannot know that.")
+    ollama.decisions.append({"kind": "personal"})
+    async with chatting(PLAIN, web=web) as chat:
+        answer = await chat.say("Tell me when Pia lands.")
+    assert (site.requests, answer.text) == ([], "I cannot know that.")
+
+
+async def test_a_page_that_the_best_passage_names_is_shown_and_a_second_search_adds_new_ones(ollama, small, web, site):
+    pages = {"Odile Varn": "Odile Varn has her press: Tern Books.", "Tern Books (firm)": "It is in Whitby."}
+    pages |= {f"Print shop {n}": f"Press {n} is based in Leeds." for n in range(5)}
+    hits = [
+        {"title": title, "url": f"{site.url}/{n}", "content": text} for n, (title, text) in enumerate(pages.items())
+    ]
+    site.add("/search", json.dumps({"results": hits}), "application/json")
+    ollama.decisions.extend([*LOOK_UP, {"search": "Odile Varn press"}])
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(QUESTION)
+    first, second = ([source.title for source in result.sources] for result in chat.of(ev.ToolResult))
+    assert first[:2] == ["Odile Varn", "Tern Books (firm)"]
+    assert second and not set(first) & set(second)
 
 
 async def test_a_model_that_leads_itself_pays_for_no_extra_call(ollama, web):

@@ -1,6 +1,7 @@
 """The research strategy: decide whether to look a question up, search, search for what is still missing, answer.
 
-A capable model leads, and is asked to decide only when it is about to answer from memory. A small one decides first.
+A capable model leads, and is asked to decide only when it is about to answer from memory. A small one makes no call
+before it has decided.
 """
 
 import asyncio
@@ -18,7 +19,8 @@ from lessy_tui.sentences import QUESTION_MARKS
 
 NEXT_SEARCH = (
     'My question was: "{}"\n'
-    '(Do not answer yet. As JSON, give in "search" the one name or thing that must be looked up next to answer it.)'
+    '(Do not answer yet. As JSON, give in "search" a short query for the fact that is still missing. '
+    "Use the names that you have just learnt.)"
 )
 ANSWER = (
     "Answer from the passages above, in the language of the question, citing them like [1]. Be brief.\nQuestion: {}"
@@ -76,12 +78,14 @@ class Research:
 
     async def _first_move(self) -> Decision:
         run = self.run
-        if self.is_small and any(map(sends, run.tools.values())):
-            return Decision("ready")
         held = bool(run.required_tool or run.module.output)
         # Any other reply most likely stands, so it streams at once and the decision follows it.
         likely_a_lookup = bool(self.reader) or any(mark in run.request for mark in QUESTION_MARKS)
-        return await self.loop.choose(Ask(stop_at_prose=held or likely_a_lookup, held=held))
+        must_decide = self.is_small and any(map(sends, run.tools.values()))
+        if must_decide and (held or likely_a_lookup or run.guided):
+            return Decision("ready")
+        first = await self.loop.choose(Ask(stop_at_prose=held or likely_a_lookup, held=held))
+        return Decision("ready") if must_decide and first.kind == "calls" else first
 
     async def _decide(self) -> Triage:
         found = await triage(self.loop, self.searchers, self.reader)

@@ -4,13 +4,14 @@ import asyncio
 import html
 import re
 from contextlib import suppress
+from itertools import islice
 
 from lessy_tui.core.events import Source, ToolResult
 from lessy_tui.core.tool import Passage, ToolContext, ToolError, ToolOutput
 from lessy_tui.features.web.pages import read_page
 from lessy_tui.features.web.search_engines import Found, Hit
 from lessy_tui.links import url_key, without_tracking
-from lessy_tui.retrieval import evidence
+from lessy_tui.retrieval import evidence, ranker
 from lessy_tui.retrieval.queries import is_short, query_in
 from lessy_tui.text import one_line, printable, well_formed
 
@@ -35,14 +36,15 @@ async def results_output(ctx: ToolContext, found: Found, query: str, wanted: int
     texts = await asyncio.gather(*(_text_of(ctx, hit, query) for hit in hits[:PAGES_READ]))
     texts += [hit.snippet for hit in hits[PAGES_READ:]]
     pages = [(hit.title, text) for hit, text in zip(hits, texts, strict=True)]
-    best = await evidence.best_paragraphs(ctx.config, query, pages)
-    shown = best[: min(evidence.how_many(ctx.config.num_ctx), wanted or MAX_RESULTS)]
+    ranked = await evidence.best_paragraphs(ctx.config, query, pages)
+    ranked = evidence.with_named_pages_next(ranked, query, [hit.title for hit in hits])
     known = _shown_this_turn(ctx)
-    new = [each for each in shown if not any(each.text in text for text in known)]
-    passages = [Passage(Source(hits[each.page].title, hits[each.page].url), each.text) for each in new]
+    new = (each for each in ranked[: ranker.DEPTH] if each.text not in known)
+    shown = list(islice(new, min(evidence.how_many(ctx.config.num_ctx), wanted or MAX_RESULTS)))
+    passages = [Passage(Source(hits[each.page].title, hits[each.page].url), each.text) for each in shown]
 
-    quoted = {each.page for each in shown}
-    others = [hits[page] for page in dict.fromkeys(each.page for each in best) if page not in quoted]
+    quoted = {each.page for each in ranked[: ranker.DEPTH] if each in shown or each.text in known}
+    others = [hits[page] for page in dict.fromkeys(each.page for each in ranked) if page not in quoted]
     others += [hit for hit, text in zip(hits, texts, strict=True) if not text]
     if others := others[: wanted - len(shown) if wanted else _LISTED]:
         lines += ["Other pages:", *(f"- {hit.title} <{hit.url}>" for hit in others)]
@@ -60,9 +62,9 @@ async def _text_of(ctx: ToolContext, hit: Hit, query: str) -> str:
     return hit.snippet
 
 
-def _shown_this_turn(ctx: ToolContext) -> list[str]:
+def _shown_this_turn(ctx: ToolContext) -> str:
     events = ctx.events[ctx.run :]
-    return [event.seen for event in events if isinstance(event, ToolResult) and event.run == ctx.run]
+    return "\n".join(event.seen for event in events if isinstance(event, ToolResult) and event.run == ctx.run)
 
 
 def _clean(text: str, limit: int) -> str:
