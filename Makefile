@@ -1,5 +1,7 @@
-# Needs only Python 3.11 or newer. `make run ARGS="-m Dealer"` and `make test ARGS="-m 'not real'"` pass options on.
-PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3.13 python3,$(shell $(name) -c "print('$(name)')" 2>/dev/null)) python3)
+# Needs only Python 3.14. `make run ARGS="-m Dealer"` and `make test ARGS="-m 'not real'"` pass options on.
+# Chroma needs onnxruntime, which has no build for 3.15 yet.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 BIN = $(VENV)/bin
 
@@ -17,16 +19,19 @@ check: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/pip:
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Lessy needs Python 3.11 or newer: make PYTHON=/path/to/python')"
-	$(PYTHON) -m venv $(VENV)
+# Our own environment is replaced if another version of Python made it.
+INTERPRETER = $(BIN)/python$(VERSION)
+$(INTERPRETER):
+	@$(PYTHON) -c "import sys; assert sys.version.startswith('$(VERSION).')" 2>/dev/null || { \
+		echo "Lessy needs Python $(VERSION). Install it (uv python install $(VERSION)), or name it: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv $(if $(filter .venv,$(VENV)),--clear) $(VENV)
 
-$(VENV)/installed: pyproject.toml | $(BIN)/pip
+$(VENV)/installed: pyproject.toml | $(INTERPRETER)
 	@echo "Installing Lessy into $(VENV). This takes a minute or two, once."
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[pdf,speech]"
 	@touch $@
 
-$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+$(VENV)/installed-dev: pyproject.toml | $(INTERPRETER)
 	@echo "Installing Lessy and its test tools into $(VENV). This takes a minute or two, once."
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch $@ $(VENV)/installed

@@ -1,24 +1,22 @@
 """Decorators with which the user's own tools say what they do, so that Lessy asks before it runs them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from lessy_tui.core.tool import Effect
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def reads(function: F) -> F:
+def reads[F: Callable[..., Any]](function: F) -> F:
     """It reads private files or accounts."""
     return _declare(function, Effect.READS)
 
 
-def writes(function: F) -> F:
+def writes[F: Callable[..., Any]](function: F) -> F:
     """It changes something: a file, a database, a device."""
     return _declare(function, Effect.WRITES)
 
 
-def sends(function: F) -> F:
+def sends[F: Callable[..., Any]](function: F) -> F:
     """Its arguments leave the machine."""
     return _declare(function, Effect.SENDS)
 
@@ -27,6 +25,6 @@ def declared(function: Callable[..., Any]) -> Effect | None:
     return getattr(function, "lessy_effects", None)
 
 
-def _declare(function: F, effect: Effect) -> F:
+def _declare[F: Callable[..., Any]](function: F, effect: Effect) -> F:
     vars(function)["lessy_effects"] = effect | (declared(function) or Effect.NONE)
     return function

@@ -1,7 +1,5 @@
 """A fake Ollama that streams scripted Markdown at a set rate."""
 
-from __future__ import annotations
-
 import json
 import random
 import re

@@ -49,7 +49,7 @@ class Chat:
 
     async def stream(
         self, prompt: str = "", *, module: str | None = None, files: Sequence[File] = (), untrusted: bool = False
-    ) -> AsyncGenerator[Update, None]:
+    ) -> AsyncGenerator[Update]:
         """Each event as it happens, and the Result last. Closing the generator stops the reply."""
         if self._closed:
             raise LessyError(f"The chat is closed. Go on with open_chat(session={self.id!r}).")

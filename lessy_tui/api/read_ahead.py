@@ -102,7 +102,7 @@ class ReadAhead:
                 module = entry.steps[0]
                 if await is_wanted(runs.config, module, runs.model_of(module)):
                     return await self._while_server_is_free(entry)
-        except (LessyError, OSError):
+        except LessyError, OSError:
             pass  # The next message meets the same fault and reports it.
         except Exception:
             runs.recorder.record_failure("reading ahead", "", traceback.format_exc())

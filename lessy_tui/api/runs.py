@@ -12,7 +12,6 @@ from lessy_tui.core.approvals import Approvals
 from lessy_tui.core.ask import Ask
 from lessy_tui.core.generation import Generator
 from lessy_tui.core.history import Turn
-from lessy_tui.core.log import E
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.module import Entry, Module
 from lessy_tui.core.recorder import Recorder
@@ -39,7 +38,7 @@ def prompter_for(run: Run) -> BudgetedPrompter:
 class BetweenTurns(Run):
     """Its turn has not begun, so what it stores belongs to no run."""
 
-    def store(self, event: E) -> E:
+    def store[E: ev.Event](self, event: E) -> E:
         return self.recorder.store(event)
 
 

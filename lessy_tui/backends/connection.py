@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import msgspec
@@ -17,8 +17,6 @@ from lessy_tui.core.backend import BackendError, Chunk
 from lessy_tui.errors import in_words
 from lessy_tui.settings.address import Address
 from lessy_tui.text import one_line
-
-T = TypeVar("T")
 
 BUSY_PAUSES = (0.25, 0.75, 2.0)
 CONNECT_SECONDS = 5.0
@@ -43,11 +41,11 @@ class Connection:
         self._fix_when_down = fix_when_down
         self._health_path = health_path
 
-    def new_client(self, make: Callable[..., T]) -> T:
+    def new_client[T](self, make: Callable[..., T]) -> T:
         """`make` takes the options of an httpx client."""
         try:
             return make(**self._client_options())
-        except (ImportError, ValueError, httpx.InvalidURL):
+        except ImportError, ValueError, httpx.InvalidURL:
             raise BackendError(
                 f"The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used to reach {self.url}. "
                 "Name an http:// proxy there, or set NO_PROXY=* to go direct."
@@ -98,7 +96,7 @@ class Connection:
             finally:
                 await response.aclose()
 
-    async def ask(
+    async def ask[T](
         self, shape: type[T], path: str, body: dict[str, Any] | None = None, seconds: float | None = None
     ) -> T:
         return self.decode(shape, await self.fetch(path, body, seconds), _model_of(body))
@@ -115,7 +113,7 @@ class Connection:
 
     async def generate(
         self, path: str, body: dict[str, Any], read_line: Callable[[bytes], Chunk | None]
-    ) -> AsyncGenerator[Chunk, None]:
+    ) -> AsyncGenerator[Chunk]:
         content = _encode(body)
         first_token_seconds = LOAD_SECONDS + len(content) / SLOWEST_BYTES_PER_SECOND
         async with self.waiting(first_token_seconds):
@@ -141,7 +139,7 @@ class Connection:
             await lines.aclose()
             await response.aclose()
 
-    async def _lines(self, response: httpx.Response) -> AsyncGenerator[bytes, None]:
+    async def _lines(self, response: httpx.Response) -> AsyncGenerator[bytes]:
         # Not `aiter_lines`, which also splits on characters that JSON strings may hold.
         rest = b""
         try:
@@ -152,7 +150,7 @@ class Connection:
                         yield line
                 if len(rest) > LONGEST_LINE:
                     raise self._garbage(rest)
-        except (httpx.ReadError, httpx.RemoteProtocolError):
+        except httpx.ReadError, httpx.RemoteProtocolError:
             # If the server lives on, this is a stream that just ended, and worth another try.
             if not await self._answers():
                 raise
@@ -179,7 +177,7 @@ class Connection:
             await asyncio.sleep(pause)
         return response
 
-    def decode(self, shape: type[T], data: bytes, model: str = "") -> T:
+    def decode[T](self, shape: type[T], data: bytes, model: str = "") -> T:
         try:
             value = json.loads(data.decode(errors="replace"))
             if b"\\ud" in data or b"\\uD" in data:
@@ -187,7 +185,7 @@ class Connection:
             if isinstance(value, dict) and value.get("error"):
                 raise self.refusal(200, _error_text(value), model)
             return msgspec.convert(value, shape)
-        except (ValueError, RecursionError, msgspec.ValidationError):
+        except ValueError, RecursionError, msgspec.ValidationError:
             raise self._garbage(data) from None
 
     def refusal(self, status: int, text: str, model: str) -> BackendError:

@@ -165,7 +165,7 @@ class Ollama(OllamaModels):
             return "medium" if think else "low"  # It takes levels only.
         return think
 
-    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
         model = body["model"]
         gemma = self._is_gemma(model)
 

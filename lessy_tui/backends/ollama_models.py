@@ -23,7 +23,7 @@ def same_model(one: str, other: str) -> bool:
     return one.lower().removesuffix(":latest") == other.lower().removesuffix(":latest")
 
 
-def _new_client(url: str, **options: Any) -> "AsyncClient":
+def _new_client(url: str, **options: Any) -> AsyncClient:
     """On import the package builds a client of its own, which fails on a SOCKS proxy or an unusual OLLAMA_HOST."""
     harmless = {"no_proxy": "*", "OLLAMA_HOST": ""}
     before = {name: os.environ[name] for name in harmless if name in os.environ}
@@ -50,7 +50,7 @@ class OllamaModels:
         await self.connection.close()
 
     @asynccontextmanager
-    async def _asking(self, model: str = "", seconds: float | None = ANSWER_SECONDS) -> AsyncIterator["AsyncClient"]:
+    async def _asking(self, model: str = "", seconds: float | None = ANSWER_SECONDS) -> AsyncIterator[AsyncClient]:
         if self._client is None:
             with suppress(ImportError, ValueError, OSError):  # `_new_client` deals with it.
                 await asyncio.to_thread(importlib.import_module, "ollama")
@@ -62,7 +62,7 @@ class OllamaModels:
                 yield self._client
         except ollama.ResponseError as error:
             raise self.connection.refusal(max(error.status_code, 200), str(error.error), model) from None
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise BackendError(
                 f"{self.url} does not answer as Ollama does. Check backend.url and backend.kind."
             ) from None
@@ -72,7 +72,7 @@ class OllamaModels:
             entries = (await client.list()).models
         return list(await asyncio.gather(*map(self._listed, entries)))
 
-    async def _listed(self, entry: "ListResponse.Model") -> ListedModel:
+    async def _listed(self, entry: ListResponse.Model) -> ListedModel:
         listed = ListedModel(entry.model or "", int(entry.size or 0))
         if details := entry.details:
             listed.details = " ".join(filter(None, (details.parameter_size, details.quantization_level)))

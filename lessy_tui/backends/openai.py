@@ -147,7 +147,7 @@ class OpenAICompatible:
             body = simplify(body)
         return body
 
-    async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+    async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
         """A rejected request is sent again without what it can spare, and later ones are then built that way."""
         if window := self._windows.get(body["model"]):
             await self._lm_studio.load(body["model"], window)
@@ -169,7 +169,7 @@ class OpenAICompatible:
                 tried.append(simplify)
                 body = simplify(body)
 
-    async def _stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+    async def _stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
         reader = StreamReader(self.connection, body["model"])
         async with aclosing(
             self.connection.generate(f"{self._api}/chat/completions", body, reader.read_line)

@@ -27,7 +27,7 @@ class _Block(Struct):
 
     type: str = "text"
     text: str | None = None
-    thinking: "str | list[_Block] | None" = None
+    thinking: str | list[_Block] | None = None
     refusal: str | None = None
 
 
@@ -81,7 +81,7 @@ class _Call:
     def is_whole(self) -> bool:
         try:
             json.loads(self.arguments)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return False
         return True
 

@@ -20,7 +20,7 @@ _FIRST_LOOK = 80
 
 
 @lru_cache(maxsize=16)
-def _opening(names: tuple[str, ...]) -> "Pattern[str]":
+def _opening(names: tuple[str, ...]) -> Pattern[str]:
     """Matches the first few words of a call in any form."""
     import regex  # Unlike `re`, it can say that a text ends inside a match.
 

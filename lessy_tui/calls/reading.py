@@ -32,7 +32,7 @@ class Reading:
 def _native(call: Any, offered: Offered) -> list[Draft]:
     try:
         raw = json.dumps(call, ensure_ascii=False, default=str)
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         return [Draft("", problem="it is not JSON")]
     function = call.get("function", call) if isinstance(call, dict) else None
     if not isinstance(function, dict) or not isinstance(name := function.get("name"), str):

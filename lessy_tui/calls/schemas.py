@@ -45,7 +45,7 @@ def call_schema(specs: Sequence[ToolSpec]) -> dict[str, Any]:
 def parsed(content: str) -> object:
     try:
         return json.loads(content.strip().removeprefix("```json").strip("`"), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

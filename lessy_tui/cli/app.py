@@ -78,7 +78,7 @@ def _run(
     module: str | None,
     session: str | None,
     yes: bool,
-    link: "Link | None" = None,
+    link: Link | None = None,
     listener: socket.socket | None = None,
 ) -> int:
     from lessy_tui.api.setup import load_modules

@@ -3,16 +3,13 @@
 import asyncio
 import sys
 from collections.abc import Awaitable
-from typing import TypeVar
 
 import click
 
 from lessy_tui.errors import LessyError
 
-T = TypeVar("T")
 
-
-def run_at_terminal(job: Awaitable[T]) -> T:
+def run_at_terminal[T](job: Awaitable[T]) -> T:
     """Unlike `asyncio.run`, lets the first Ctrl+C break into a question or a blocking download."""
     with asyncio.Runner() as runner:
         return runner.get_loop().run_until_complete(job)

@@ -86,7 +86,7 @@ def run(path: Path, models: tuple[str, ...], assignments: tuple[str, ...], only:
         sys.exit(1)
 
 
-def _print_answers(results: list["Result"]) -> None:
+def _print_answers(results: list[Result]) -> None:
     from lessy_tui.evals import report
 
     for case in report.answers_by_case(results):
@@ -100,7 +100,7 @@ def _print_answers(results: list["Result"]) -> None:
             click.echo("\n".join([*map(toned, report.answer_lines(result)), ""]))
 
 
-async def _with_progress(running: AsyncIterator["Result"], total: int) -> list["Result"]:
+async def _with_progress(running: AsyncIterator[Result], total: int) -> list[Result]:
     from lessy_tui.evals.report import setup_name
 
     results: list[Result] = []

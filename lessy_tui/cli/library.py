@@ -8,7 +8,6 @@ import sys
 import textwrap
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
-from typing import TypeVar
 
 import click
 
@@ -22,8 +21,6 @@ from lessy_tui.features.library.shelf import EmptyLibrary, has_books, open_shelf
 from lessy_tui.settings.config import Config
 from lessy_tui.settings.config_file import load_config
 from lessy_tui.text import counted, one_line, printable
-
-T = TypeVar("T")
 
 collection_option = click.option(
     "-C", "--collection", default=DEFAULT_COLLECTION, show_default=True, metavar="NAME", help="The collection."
@@ -222,7 +219,7 @@ def _print(passage: Passage, as_json: bool, **more: float) -> None:
     click.echo()
 
 
-def _with_embedder(
+def _with_embedder[T](
     collection: str, yes: bool, report: Report, job: Callable[[Config], Awaitable[T]], needs_server: bool = True
 ) -> T:
     """Runs `job` on a server, with an offer to mend what is wrong with its embedder."""

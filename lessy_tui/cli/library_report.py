@@ -48,7 +48,7 @@ class Reporter:
             self._bar = bar
             click.echo(f"\r\x1b[K{bar}", nl=False, err=True)
 
-    def __enter__(self) -> "Reporter":
+    def __enter__(self) -> Reporter:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:

@@ -144,7 +144,7 @@ def _deliver(output: Output, status: Status, last: bool, path: Path | None, log:
     if path and status == Status.ANSWERED and answers:
         try:
             warnings = save(path, log, answers)
-        except (LessyError, OSError):
+        except LessyError, OSError:
             output.release(answers)
             raise
         for line in [*footnotes(answers[-1]), *warnings]:

@@ -52,7 +52,7 @@ def _kept_state(tool: Tool) -> Iterator[dict[str, Any]]:
     with FileLock(path.with_suffix(".lock")):
         try:
             state = json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             state = {}
         yield state
         replace_file(path, json.dumps(dict(list(state.items())[-KEPT_STATE_KEYS:])).encode())

@@ -98,7 +98,7 @@ class Backend(Protocol):
     def body(self, request: Request) -> dict[str, Any]:
         """The exact JSON for `stream`, with `messages` last so that stored bodies share their start."""
 
-    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
+    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
         """Closing the generator cancels the generation."""
 
     async def render(self, body: dict[str, Any]) -> str | None:

@@ -73,7 +73,7 @@ class Generator:
         )
         return Reply(run.store(request), sent, time.monotonic())
 
-    async def _read(self, ask: Ask, reply: Reply, stream: AsyncGenerator[Chunk, None], body: dict[str, Any]) -> None:
+    async def _read(self, ask: Ask, reply: Reply, stream: AsyncGenerator[Chunk], body: dict[str, Any]) -> None:
         gate, filters = self._reader.gate(), self.run.output_filters()
         shows = ask.is_shown and not self.run.turn.user.depth
         thinking_parts: list[str] = []

@@ -1,11 +1,9 @@
 """What the harness needs from storage."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from lessy_tui.core.events import Answer, Event
 from lessy_tui.errors import LessyError
-
-E = TypeVar("E", bound=Event)
 
 
 class StorageError(LessyError):
@@ -22,7 +20,7 @@ class SessionLog(Protocol):
     id: str
     events: list[Event]
 
-    def append(self, event: E) -> E:
+    def append[E: Event](self, event: E) -> E:
         """Set `seq` and `at`, and commit. A ModelCall that is not an answer, or an Answer, clears the partial."""
 
     def put_text(self, text: str) -> int:
@@ -43,7 +41,7 @@ class SessionLog(Protocol):
     def check_owner(self) -> None:
         """Raise TakenOver if that has happened. Cheap enough to call every second."""
 
-    def fork(self, before: int) -> "SessionLog":
+    def fork(self, before: int) -> SessionLog:
         """A new session with the events whose seq is under `before`. This one stays whole."""
 
     def close(self) -> None: ...

@@ -94,7 +94,7 @@ class Module(Settings):
             raise ValueError(f"should be a whole number up to {MOST_ITEMS}, or a list such as Planner.questions")
         return int(written)
 
-    def dated(self) -> "Module":
+    def dated(self) -> Module:
         """With today's date for `{date}` in the manual and the query."""
         texts = {key: text for key in ("system_prompt", "query") if "{date}" in (text := getattr(self, key))}
         today = date.today().isoformat()

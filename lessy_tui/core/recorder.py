@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
-from lessy_tui.core.events import SessionStart, Signal
+from lessy_tui.core.events import Event, SessionStart, Signal
 from lessy_tui.core.history import History
-from lessy_tui.core.log import E, SessionLog, StorageError
+from lessy_tui.core.log import SessionLog, StorageError
 
 
 class Recorder:
@@ -19,7 +19,7 @@ class Recorder:
         self.history = History(log.events)
         self.background: set[asyncio.Task[None]] = set()
 
-    def store(self, event: E) -> E:
+    def store[E: Event](self, event: E) -> E:
         event = self.log.append(event)
         self.history.add(event)
         self.signal(event)

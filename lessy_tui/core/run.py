@@ -11,7 +11,6 @@ from lessy_tui.core import events as ev
 from lessy_tui.core.approvals import Approvals
 from lessy_tui.core.backend import Backend, Message, ModelInfo, Request, ToolSpec
 from lessy_tui.core.history import History, Turn
-from lessy_tui.core.log import E
 from lessy_tui.core.module import Module
 from lessy_tui.core.recorder import Recorder
 from lessy_tui.core.tool import Approval, Tool, ToolOutput
@@ -67,33 +66,33 @@ class OutputFilter(Protocol):
 class Hooks:
     """Where a feature can step into a turn, in order. `core/feature.py` has the rest of what it can do."""
 
-    async def before_turn(self, run: "Run") -> None:
+    async def before_turn(self, run: Run) -> None:
         """Also called when the server reads ahead, with a turn that has no text."""
 
-    def context(self, run: "Run") -> list[Section]:
+    def context(self, run: Run) -> list[Section]:
         return []
 
-    async def gather(self, run: "Run") -> list[tuple[Tool, dict[str, Any]]]:
+    async def gather(self, run: Run) -> list[tuple[Tool, dict[str, Any]]]:
         """Calls to make before the model is asked. Their results stand just before the request."""
         return []
 
-    async def before_tool(self, run: "Run", tool: Tool, call: ev.ToolCall) -> None:
+    async def before_tool(self, run: Run, tool: Tool, call: ev.ToolCall) -> None:
         """The call is approved. Raise ToolError to refuse it."""
 
-    async def after_tool(self, run: "Run", tool: Tool, call: ev.ToolCall, output: ToolOutput) -> None:
+    async def after_tool(self, run: Run, tool: Tool, call: ev.ToolCall, output: ToolOutput) -> None:
         """May change `output`."""
 
-    def output_filter(self, run: "Run") -> OutputFilter | None:
+    def output_filter(self, run: Run) -> OutputFilter | None:
         """A new filter for each reply."""
         return None
 
-    async def check_answer(self, run: "Run", answer: ev.Answer) -> None:
+    async def check_answer(self, run: Run, answer: ev.Answer) -> None:
         """May add marks and notes to `answer` before it is stored."""
 
-    async def after_answer(self, run: "Run", answer: ev.Answer) -> None:
+    async def after_answer(self, run: Run, answer: ev.Answer) -> None:
         """The answer is stored. Stopping the turn stops this too."""
 
-    async def after_turn(self, run: "Run") -> None:
+    async def after_turn(self, run: Run) -> None:
         """Called however the turn ended."""
 
 
@@ -109,14 +108,14 @@ class Run:
     folder: Path  # Of the module's file.
     tools: dict[str, Tool] = field(default_factory=dict)
     report: Callable[[str], None] = lambda activity: None
-    delegate: Callable[["Run", str, str], Awaitable[ev.Answer]] | None = None
+    delegate: Callable[[Run, str, str], Awaitable[ev.Answer]] | None = None
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     already_written: frozenset[str] = frozenset()  # Tools that wrote outside in the branch that this one replaces.
     steps_waived: bool = False  # The message needs none of the module's `steps`.
     ruled_out: dict[str, str] = field(default_factory=dict)  # Tools that this message is not for, each with why.
     refused: set[Approval] = field(default_factory=set)
 
-    def store(self, event: E) -> E:
+    def store[E: ev.Event](self, event: E) -> E:
         user = self.turn.user
         event.run, event.parent_run, event.depth = user.seq, user.parent_run, user.depth
         return self.recorder.store(event)

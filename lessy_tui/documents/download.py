@@ -144,7 +144,7 @@ class _Guard(httpx.AsyncBaseTransport):
         for address in others:
             try:
                 return await _send(request, address)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return await _send(request, last)
 

@@ -49,7 +49,7 @@ def feed_in(body: bytes, charset: str | None) -> Feed | None:
     """None if it is something else."""
     try:
         data = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         parsed = _parsed_xml(body, charset)
         return _as_feed(parsed) if parsed.get("version") else None
     return json_feed(data) if is_json_feed(data) else None

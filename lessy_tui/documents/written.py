@@ -17,7 +17,7 @@ class Written:
     pasted: tuple[Range, ...] = ()  # In order, and apart from each other.
 
     @classmethod
-    def from_draft(cls, draft: str) -> "Written":
+    def from_draft(cls, draft: str) -> Written:
         first, *rest = draft.split(_PASTE_START)
         text, pasted = first, []
         for part in rest:
@@ -27,7 +27,7 @@ class Written:
         return cls(text, _merged(pasted))
 
     @classmethod
-    def from_message(cls, text: str, own_words: str | None) -> "Written":
+    def from_message(cls, text: str, own_words: str | None) -> Written:
         """The reverse of `own_words`: all but those lines counts as pasted."""
         if own_words is None or own_words == text:
             return cls(text)
@@ -65,14 +65,14 @@ class Written:
         own_words = self.own_words
         return self.text if own_words is None else own_words
 
-    def replaced(self, start: int, end: int, new: "Written") -> "Written":
+    def replaced(self, start: int, end: int, new: Written) -> Written:
         shift = len(new.text) - (end - start)
         before = [(low, min(high, start)) for low, high in self.pasted]
         inside = [(low + start, high + start) for low, high in new.pasted]
         after = [(max(low, end) + shift, high + shift) for low, high in self.pasted]
         return Written(self.text[:start] + new.text + self.text[end:], _merged([*before, *inside, *after]))
 
-    def edited(self, text: str) -> "Written":
+    def edited(self, text: str) -> Written:
         """`text` is a part of this, or was made from it out of sight. Beside a paste, new words count as pasted."""
         if (start := self.text.rfind(text)) < 0:
             return Written.from_message(text, self.own_words)

@@ -56,7 +56,7 @@ class TrialCache:
     def get(self, key: str) -> Trial | None:
         try:
             return msgspec.json.decode((self._folder / f"{key}.json").read_bytes(), type=Trial)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return None
 
     def put(self, key: str, trial: Trial) -> None:

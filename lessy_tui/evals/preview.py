@@ -9,7 +9,7 @@ from lessy_tui.api.models import Models
 from lessy_tui.api.runs import Runs
 from lessy_tui.core.approvals import Approvals
 from lessy_tui.core.events import Choice, Event, SessionStart
-from lessy_tui.core.log import E, SessionLog
+from lessy_tui.core.log import SessionLog
 from lessy_tui.core.module import Entry, Module
 from lessy_tui.core.recorder import Recorder
 from lessy_tui.core.run import Run
@@ -26,7 +26,7 @@ class _Unstored:
     def __init__(self, events: Sequence[Event]) -> None:
         self.events = list(events) or [SessionStart("", 0)]
 
-    def append(self, event: E) -> E:
+    def append[E: Event](self, event: E) -> E:
         event.seq = len(self.events)
         self.events.append(event)
         return event

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -12,8 +12,6 @@ from lessy_tui.core.module import SWITCHES, Entry, Module
 from lessy_tui.errors import LessyError
 from lessy_tui.settings.config import Config
 from lessy_tui.suggest import did_you_mean
-
-M = TypeVar("M", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def _is_for_module(key: str, value: Any) -> bool:
     return isinstance(value, bool) if top == "persona" else top in Module.model_fields and top != "backend"
 
 
-def _changed(settings: M, changes: dict[str, Any]) -> M:
+def _changed[M: BaseModel](settings: M, changes: dict[str, Any]) -> M:
     values = settings.model_dump()
     for key, value in changes.items():
         *parents, last = key.split(".")

@@ -12,5 +12,5 @@ def as_markdown(answer: str) -> str:
         return answer
     try:
         return f"```json\n{msgspec.json.format(answer)}\n```"
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return answer

@@ -67,7 +67,7 @@ class Catalog:
     def changed(self) -> bool:
         return _stamps(_paths(self.extra)) != self.stamps
 
-    def reload(self) -> "Catalog":
+    def reload(self) -> Catalog:
         paths = _paths(self.extra)
         stamps = _stamps(paths)
         files = {path: self._read(path, stamps[path]) for path in paths}

@@ -61,6 +61,6 @@ def condition(written: str) -> Condition:
 def _number(text: str) -> float | None:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if type(value) in (int, float) else None

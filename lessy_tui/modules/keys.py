@@ -62,7 +62,7 @@ def _remembered() -> dict[str, str]:
     try:
         stored = json.loads(_file().read_bytes())
         return {key: stored[key] for key in KEYS if isinstance(stored.get(key), str)}
-    except (OSError, ValueError, AttributeError):  # The keys are handed out afresh.
+    except OSError, ValueError, AttributeError:  # The keys are handed out afresh.
         return {}
 
 

@@ -35,7 +35,7 @@ class Progress:
         self.input = text
 
     @classmethod
-    def resumed(cls, history: History, entry: Entry, text: str) -> "Progress | None":
+    def resumed(cls, history: History, entry: Entry, text: str) -> Progress | None:
         """Another input than before starts afresh, and so does a file whose steps have changed."""
         last = unfinished(history, entry.name)
         if last is None or text not in ("", last.input) or last.total != len(entry.steps):
@@ -129,5 +129,5 @@ def _data(module: Module, answer: str) -> Any:
         return answer
     try:
         return json.loads(answer, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return answer

@@ -77,11 +77,11 @@ class Rates:
             self._doubt[kind][kind] += share * doubt**2
 
     def cost(self, amounts: Amounts) -> float:
-        return float(sum(map(mul, self.values, amounts)))
+        return float(sum(map(mul, self.values, amounts, strict=True)))
 
     def learn(self, amounts: Amounts, counted: int) -> None:
-        pull = [sum(map(mul, row, amounts)) for row in self._doubt]
-        spread = sum(map(mul, pull, amounts)) + (COUNT_NOISE * counted) ** 2 + 1
+        pull = [sum(map(mul, row, amounts, strict=True)) for row in self._doubt]
+        spread = sum(map(mul, pull, amounts, strict=True)) + (COUNT_NOISE * counted) ** 2 + 1
         error = counted - self.cost(amounts)
         for kind, (guess, first_doubt) in enumerate(KINDS.values()):
             floor = guess / 8 if guess else -4 * first_doubt  # Some templates write tools shorter than JSON does.

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.retrieval import reranker_files, words
@@ -14,11 +14,10 @@ from lessy_tui.settings.config import Config
 if TYPE_CHECKING:
     from lessy_tui.retrieval.cross_encoder import CrossEncoder
 
-K = TypeVar("K", bound=Hashable)
 DEPTH = 16  # How many candidates the cross-encoder reads.
 
 
-def fuse(*orders: tuple[Sequence[K], float], damping: float = 5) -> list[K]:
+def fuse[K: Hashable](*orders: tuple[Sequence[K], float], damping: float = 5) -> list[K]:
     """Reciprocal rank fusion of several orders, each best first and with its weight."""
     scores: dict[K, float] = {}
     for order, weight in orders:
@@ -56,7 +55,7 @@ async def scores(config: Config, query: str, texts: Sequence[str]) -> list[float
 
 
 @lru_cache(maxsize=1)
-def _local(folder: Path) -> "CrossEncoder":
+def _local(folder: Path) -> CrossEncoder:
     from lessy_tui.retrieval.cross_encoder import CrossEncoder
 
     return CrossEncoder(folder)

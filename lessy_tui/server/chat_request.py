@@ -146,7 +146,7 @@ def _image(part: _Part) -> Attachment:
         raise _invalid("Send an image as a data: URL in base64. Lessy does not fetch one.")
     try:
         base64.b64decode(data, validate=True)
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         raise _invalid("An image is not valid base64.") from None
     return Attachment("image", image=data)
 

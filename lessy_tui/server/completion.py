@@ -23,7 +23,7 @@ _STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"ca
 
 
 class Completion:
-    def __init__(self, request: ChatRequest, model: str, answer: AsyncGenerator[Piece | Result, None]) -> None:
+    def __init__(self, request: ChatRequest, model: str, answer: AsyncGenerator[Piece | Result]) -> None:
         self._request, self._answer = request, answer
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
         # The turn fills it at its own pace, so a caller that stops reading does not hold up the others.

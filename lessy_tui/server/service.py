@@ -70,7 +70,7 @@ class Service:
         changes = {"options": last.options | request.options, "output": request.schema or last.output}
         return replace(entry, steps=(*earlier, last.model_copy(update=changes)))
 
-    async def answer(self, request: ChatRequest, entry: Entry, caller: str) -> AsyncGenerator[Piece | Result, None]:
+    async def answer(self, request: ChatRequest, entry: Entry, caller: str) -> AsyncGenerator[Piece | Result]:
         """The text as it comes, and the Result last."""
         async with self._queue.turn(caller):
             catalog = self._catalog

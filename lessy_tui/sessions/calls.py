@@ -13,7 +13,7 @@ class Call:
 
     events: list[Event] = field(default_factory=list)
     request: ModelRequest | None = None
-    previous: "Call | None" = None  # The last one before it that has a request.
+    previous: Call | None = None  # The last one before it that has a request.
     rendered: Rendered | None = None
     reply: ModelCall | None = None
 

@@ -5,7 +5,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from lessy_tui.core.events import Answer, ApprovalAsked, Compaction, Event, ModelCall, State, ToolCall, ToolResult, User
-from lessy_tui.core.log import E
 
 HIDDEN = "(hidden)"
 
@@ -19,7 +18,7 @@ _SECRET_FIELDS: dict[type[Event], tuple[str, ...]] = {
 }
 
 
-def masked(event: E, reveal: bool = False) -> E:
+def masked[E: Event](event: E, reveal: bool = False) -> E:
     if reveal:
         return event
     changes: dict[str, Any] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from lessy_tui.core.events import Answer, Event, ModelCall, SessionStart, Step, User
-from lessy_tui.core.log import E, StorageError, TakenOver
+from lessy_tui.core.log import StorageError, TakenOver
 from lessy_tui.paths import private_dir
 from lessy_tui.sessions.database import Database
 from lessy_tui.sessions.events_json import encode_event
@@ -37,12 +37,12 @@ class SessionWriter(StoredSession):
         self._rescue: SessionWriter | None = None
 
     @classmethod
-    def create(cls, database: Database, seed: int, origin: Origin) -> "SessionWriter":
+    def create(cls, database: Database, seed: int, origin: Origin) -> SessionWriter:
         with database.writing() as connection:
             return cls._start(database, connection, seed, None, [], origin)
 
     @classmethod
-    def take_over(cls, database: Database, number: int, session_id: str, origin: Origin) -> "SessionWriter":
+    def take_over(cls, database: Database, number: int, session_id: str, origin: Origin) -> SessionWriter:
         with database.writing() as connection:
             log = cls(database, number, session_id, read_events(connection, number), origin)
             log._claim(connection)
@@ -52,7 +52,7 @@ class SessionWriter(StoredSession):
         log._draft = log.load_draft()
         return log
 
-    def append(self, event: E) -> E:
+    def append[E: Event](self, event: E) -> E:
         try:
             with self._writing() as connection:
                 self._insert(connection, event)
@@ -105,7 +105,7 @@ class SessionWriter(StoredSession):
         with self._database.reading() as connection:
             self._check_owner(connection)
 
-    def fork(self, before: int) -> "SessionWriter":
+    def fork(self, before: int) -> SessionWriter:
         start, kept = self.events[0], self.events[1 : max(before, 1)]
         assert isinstance(start, SessionStart)
         turns = [event for event in kept if isinstance(event, User)]
@@ -146,7 +146,7 @@ class SessionWriter(StoredSession):
         parent: str | None,
         inherited: list[Event],
         origin: Origin,
-    ) -> "SessionWriter":
+    ) -> SessionWriter:
         session_id = os.urandom(5).hex()
         number = connection.execute(
             "INSERT INTO sessions (id, parent, updated, opened, pid) VALUES (?, ?, ?, 0, 0)",
@@ -186,7 +186,7 @@ class SessionWriter(StoredSession):
         if row[0] != self._owner:
             raise TakenOver(f"Another Lessy has taken over this session. `lessy --session {self.id}` takes it back.")
 
-    def _rescue_branch(self) -> "SessionWriter | None":
+    def _rescue_branch(self) -> SessionWriter | None:
         """Where words go that arrive after a takeover. A deleted session gets none."""
         with suppress(TakenOver):
             self._rescue = self._rescue or self.fork(len(self.events))

@@ -57,7 +57,7 @@ def address_of(settings: BackendConfig) -> Address:
         host = (parts.hostname or "127.0.0.1").encode("idna").decode()
         if not text.isprintable() or " " in host:
             raise ValueError(text)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise LessyError(
             f"{text.rpartition('@')[2]!r} is not a server address. Write backend.url or "
             f"{URL_VARIABLES[settings.kind]} like http://127.0.0.1:{DEFAULT_PORTS[settings.kind]}."

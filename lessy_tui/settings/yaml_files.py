@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel
@@ -14,7 +13,6 @@ from lessy_tui.paths import is_bundled
 from lessy_tui.settings.yaml_values import Misfit, Place, fit
 from lessy_tui.text import decode, with_newlines
 
-M = TypeVar("M", bound=BaseModel)
 Stamp = tuple[int, int] | None
 
 MAX_BYTES = 2_000_000
@@ -40,7 +38,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """By name, without the hidden files that editors and macOS leave behind."""
     try:
         names = sorted(os.listdir(folder), key=str.casefold)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     return [folder / name for name in names if name.lower().endswith(suffixes) and not name.startswith((".", "~$"))]
 
@@ -129,7 +127,7 @@ def read_text(path: Path) -> str:
     try:
         # Lessy's own files are UTF-8, so a start with no others is spared the 70 ms that detection takes to load.
         return with_newlines(data.decode()) if is_bundled(path) else decode(data, modern=True)
-    except (LessyError, UnicodeDecodeError):
+    except LessyError, UnicodeDecodeError:
         raise FileProblem(path, None, "This is not text, or has control characters. Save it as UTF-8.") from None
 
 
@@ -143,7 +141,7 @@ class YamlFile:
         self.digest = hashlib.sha256(self.text.encode()).hexdigest()
         self._lines = self.text.split("\n")
 
-    def read(self, node: yaml.Node | None, model: type[M]) -> tuple[M, dict[Place, int]]:
+    def read[M: BaseModel](self, node: yaml.Node | None, model: type[M]) -> tuple[M, dict[Place, int]]:
         """`node` as a `model`, and the line of each key and item in it."""
         try:
             return fit(node, model, self._lines)
@@ -157,6 +155,6 @@ class YamlFile:
         return next(iter(self.documents), None)
 
 
-def load_yaml(path: Path, model: type[M]) -> M:
+def load_yaml[M: BaseModel](path: Path, model: type[M]) -> M:
     file = YamlFile(path)
     return file.read(file.only_document(), model)[0]

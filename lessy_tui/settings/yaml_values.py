@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -13,7 +12,6 @@ from yaml.constructor import SafeConstructor
 from lessy_tui.suggest import did_you_mean, fold, same_name
 from lessy_tui.text import one_line
 
-M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
 
 _WORD_LIST = re.compile(r"[\w.:*-]+(?:\s*,\s*[\w.:*-]+)+,?")
@@ -43,7 +41,7 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
     """The members of a union, or the one type."""
     if get_origin(annotation) is Annotated:
         return _choices(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
+    if get_origin(annotation) is Union:
         return tuple(choice for member in get_args(annotation) for choice in _choices(member))
     return (annotation,)
 
@@ -131,7 +129,7 @@ class _Reader:
             return node.value
         try:
             return SafeConstructor().construct_object(node)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             return node.value
 
     def _items(self, nodes: Iterable[Node], annotation: Any, place: Place) -> list[Any]:
@@ -179,7 +177,7 @@ def _explain(failure: ValidationError, lines: dict[Place, int]) -> Misfit:
     return Misfit(lines[place], f"{f'`{subject}`' if subject else 'This'} {wish}{found}.")
 
 
-def fit(node: Node | None, model: type[M], source: list[str]) -> tuple[M, dict[Place, int]]:
+def fit[M: BaseModel](node: Node | None, model: type[M], source: list[str]) -> tuple[M, dict[Place, int]]:
     reader = _Reader(source)
     try:
         values = reader.value(node, model, ()) if node else {}

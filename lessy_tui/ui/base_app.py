@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from inspect import isawaitable
 from pathlib import Path
-from typing import TypeVar
 
 from textual.filter import LineFilter, NoColor
 from textual.notifications import SeverityLevel
@@ -31,7 +30,6 @@ from lessy_tui.ui.main_screen import MainScreen
 from lessy_tui.ui.themes import LiveTheme
 from lessy_tui.ui.voice import Voice
 
-T = TypeVar("T")
 LONGEST_NOTICE = 1200
 
 
@@ -104,7 +102,7 @@ class BaseApp(DetachableApp, inherit_bindings=False):
         self.copy_to_clipboard(text)
         self.notify(f"Copied {what}.")
 
-    def open_dialog(self, dialog: Dialog[T]) -> "asyncio.Future[T | None]":
+    def open_dialog[T](self, dialog: Dialog[T]) -> asyncio.Future[T | None]:
         answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
 
         def answered(value: T | None) -> None:

@@ -1,7 +1,7 @@
 """Picks one of many by typing: the palette, themes, export formats, code blocks."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,18 +12,17 @@ from lessy_tui.ui.dialog import Dialog
 from lessy_tui.ui.keys import typed_character
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread
 
-T = TypeVar("T")
 VISIBLE_ROWS = 14
 
 
-class Item(NamedTuple, Generic[T]):
+class Item[T](NamedTuple):
     value: T
     label: str
     note: str = ""
     key: str = ""
 
 
-class _Items(RowList, Generic[T]):
+class _Items[T](RowList):
     def __init__(self, items: Sequence[Item[T]]) -> None:
         super().__init__()
         self.items = items
@@ -46,7 +45,7 @@ class _Items(RowList, Generic[T]):
         return [spread(left, [(f" {item.key}", "$accent")], width)]
 
 
-class ChoiceDialog(Dialog[T]):
+class ChoiceDialog[T](Dialog[T]):
     DEFAULT_CSS = "ChoiceDialog { align: center top; } ChoiceDialog > #frame { width: 84; margin-top: 3; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,tab", "move(1)", id="choice.down"),

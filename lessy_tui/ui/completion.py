@@ -33,7 +33,7 @@ def path_completions(before_cursor: str) -> list[Completion]:
         with os.scandir(Path(folder).expanduser()) as listing:
             found = [item for item in listing if item.name.lower().startswith(start.lower())]
             names = [item.name + "/" * item.is_dir() for item in found if start or not item.name.startswith(".")]
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         return []
     names.sort(key=lambda name: (name != start, name.lower()))
     return [Completion(len(word[0]), _path_word(folder + name), name) for name in names if name.isprintable()]

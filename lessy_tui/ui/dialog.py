@@ -1,6 +1,6 @@
 """The frame that every screen over the main one shares, and the two smallest dialogs."""
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingsMap, BindingType
@@ -12,7 +12,6 @@ from textual.widgets import Input, Static
 from lessy_tui.text import one_line, printable
 from lessy_tui.ui.keys import joined_labels, key_label
 
-T = TypeVar("T")
 Hints = dict[str, str]
 """What each key does. A key that users can change is given as its binding's id, or as two ids with a space between."""
 
@@ -22,7 +21,7 @@ def plain(text: str, style: str = "") -> Content:
     return Content.styled(printable(text), style).expand_tabs(4)
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     """A titled frame around `body()`, with a line of key hints. Esc dismisses it with None."""
 
     DEFAULT_CSS = """

@@ -93,7 +93,7 @@ class Keymap:
     problems: list[str]
 
     @classmethod
-    def build(cls, commands: Sequence[Command], settings: Mapping[str, str]) -> "Keymap":
+    def build(cls, commands: Sequence[Command], settings: Mapping[str, str]) -> Keymap:
         """A setting that makes no sense is left out, with a problem that says why."""
         keymap = cls(commands, {command.id: command.keys.split() for command in commands}, {}, [])
         remapped: set[str] = set()

@@ -40,7 +40,7 @@ class LibraryWork:
         self._drawn = 0.0
 
     @staticmethod
-    def of(app: App[Any]) -> "LibraryWork":
+    def of(app: App[Any]) -> LibraryWork:
         return _OF_APP.setdefault(app, LibraryWork())
 
     def start(self, app: App[Any], config: Config, collection: str, job: Job) -> None:

@@ -73,7 +73,7 @@ class RowList(Lines):
     ROW_HEIGHT = 1
 
     class Chosen(Message):
-        def __init__(self, rows: "RowList") -> None:
+        def __init__(self, rows: RowList) -> None:
             super().__init__()
             self.rows = rows
 

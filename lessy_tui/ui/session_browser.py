@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual import events, work
 from textual.app import ComposeResult
@@ -21,8 +21,6 @@ from lessy_tui.text import counted
 from lessy_tui.ui.dialog import AskText, Confirm, Dialog
 from lessy_tui.ui.lines import MUTED, Line, RowList, spread
 from lessy_tui.ui.pager import Pager
-
-T = TypeVar("T")
 
 _MAX_HITS = 200
 _PREVIEW_EVENTS = 120
@@ -187,7 +185,7 @@ class SessionBrowser(Dialog[str]):
                 yield f"\n{entry.speaker}", "accent"
                 yield entry.text.strip(), "normal"
 
-    async def _off_thread(self, job: Callable[[], T]) -> T | None:
+    async def _off_thread[T](self, job: Callable[[], T]) -> T | None:
         try:
             return await asyncio.to_thread(job)
         except LessyError as error:

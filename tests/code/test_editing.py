@@ -5,6 +5,7 @@ from lessy_tui.core.approvals import approval_for
 from lessy_tui.core.tool import ToolError
 from lessy_tui.features.code.editing import edit_file, write_file
 from lessy_tui.features.code.reading import read_file
+from lessy_tui.features.code.syntax import syntax_error
 
 CODE = "class A:\n    def f(self, x):\n        if x:\n            return x + 1\n\n        return 0\n"
 
@@ -124,3 +125,9 @@ async def test_no_file_is_made_where_none_may_be_read(root, context, path):
     with pytest.raises(ToolError):
         await write_file.run(context(), {"path": path, "content": "x"})
     assert not (root / path).exists()
+
+
+@pytest.mark.parametrize("source", ["lazy import json\n", "flat = [*row for row in rows]\n", "a = {**d for d in ds}\n"])
+def test_the_syntax_of_a_newer_python_is_not_refused(source):
+    assert syntax_error("a.py", source) == ""
+    assert syntax_error("a.py", "lazy import\n").startswith("line 1")

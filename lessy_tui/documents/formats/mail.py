@@ -92,5 +92,5 @@ def _bytes(part: MIMEPart) -> bytes:
 def _text(part: MIMEPart) -> str:
     try:
         return with_newlines(_bytes(part).decode(part.get_content_charset() or "ascii"))
-    except (LookupError, UnicodeDecodeError):  # The label is missing or wrong.
+    except LookupError, UnicodeDecodeError:  # The label is missing or wrong.
         return decode(_bytes(part))

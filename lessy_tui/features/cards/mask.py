@@ -46,7 +46,7 @@ _MAY_BE_CUT = re.compile(r"[\[【［{<(（\\][^\])>}\n]{0,30}\Z")
 
 
 @cache
-def _pattern(cut: bool = False) -> "Pattern[str]":
+def _pattern(cut: bool = False) -> Pattern[str]:
     import regex  # Unlike `re`, it can say that a text ends inside a match.
 
     if cut:

@@ -83,7 +83,7 @@ class Table:
     piles: dict[str, list[str]] = field(default_factory=dict)  # The top card is last. `*` marks one face down.
 
     @classmethod
-    def load(cls, stored: dict[str, str]) -> "Table":
+    def load(cls, stored: dict[str, str]) -> Table:
         piles = {name: re.findall(r"\w\w\*?", cards) for name, cards in stored.items()}
         return cls(piles.pop("*"), piles)
 

@@ -52,7 +52,7 @@ class Change:
             brief="The user said no to this change. Do not try it another way.",
         )
 
-    def reversed(self) -> "Change":
+    def reversed(self) -> Change:
         return Change(self.root, self.name, self.after, self.before or b"", self.new_text, self.old_text)
 
 

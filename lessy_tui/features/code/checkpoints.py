@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from filelock import FileLock
@@ -26,7 +25,6 @@ from lessy_tui.features.code.reading import digest
 from lessy_tui.paths import data_dir, private_dir
 from lessy_tui.saving import replace_file
 
-T = TypeVar("T")
 KEPT_TURNS = 50
 MOST_IGNORED_BYTES = 200_000_000  # Of files that Git ignores, which are often build output or data.
 _RECENT = 2_000_000_000  # Nanoseconds. A file this young could change again and keep its times.
@@ -52,7 +50,7 @@ class Record(Struct):
     at: float = 0.0
     files: dict[str, Entry] = {}  # By `_key` of the path.
     folders: list[str] = []  # That the turn made.
-    running: "Snapshot | None" = None  # The project before a command that has not ended.
+    running: Snapshot | None = None  # The project before a command that has not ended.
 
 
 class Snapshot(Struct):
@@ -276,7 +274,7 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
 
 
-def _read(file: Path, kind: type[T]) -> T:
+def _read[T](file: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(file.read_bytes(), type=kind)
     except msgspec.DecodeError as error:

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from lessy_tui.features.code.changes import Change
 
 
-def _writing(planner: Callable[..., "Change"]) -> Tool:
+def _writing(planner: Callable[..., Change]) -> Tool:
     """A tool from a function that works out a change. The change that was approved is the one that is written."""
     signature = Signature(planner, skip=1)
     planned: dict[int, Change | ToolError] = {}  # By the call's context, from the question to the run.
 
-    async def plan(ctx: ToolContext, arguments: dict[str, Any]) -> "Change | ToolError":
+    async def plan(ctx: ToolContext, arguments: dict[str, Any]) -> Change | ToolError:
         try:
             return await asyncio.to_thread(planner, ctx, **signature.convert(arguments))
         except ToolError as error:
@@ -43,7 +43,7 @@ def _writing(planner: Callable[..., "Change"]) -> Tool:
     return Tool(signature.spec, run, Effect.WRITES, describe)
 
 
-def outcome(change: "Change") -> ToolOutput:
+def outcome(change: Change) -> ToolOutput:
     added, removed = (sum(line.startswith(sign) for line in change.diff.split("\n")[2:]) for sign in "+-")
     text = f"{'Created' if change.before is None else 'Changed'} {change.name} (+{added} -{removed} lines)."
     return ToolOutput(printable(text), state={seen_key(change.path): digest(change.after)})

@@ -164,6 +164,6 @@ def _is_rule(line: str) -> bool:
     """Git passes over a pattern that it cannot read."""
     try:
         GitIgnoreSpec.from_lines([line], backend="simple")
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True

@@ -60,7 +60,7 @@ def source_files(folder: ProjectFolder) -> Iterator[SourceFile]:
         if has_grammar(name) and time.monotonic() < deadline:
             try:
                 text = folder.text(path) if path.stat().st_size <= _LARGEST_PARSED else ""
-            except (ToolError, OSError):
+            except ToolError, OSError:
                 continue
         yield SourceFile(name, text, symbols(name, text) if text else [])
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SEEN = "seen:"  # Starts the key under which a session keeps the digest of a file, as the model last saw it.
 
 
-def project() -> "ProjectFolder":
+def project() -> ProjectFolder:
     from lessy_tui.features.code.folder import ProjectFolder
 
     return ProjectFolder(Path.cwd())

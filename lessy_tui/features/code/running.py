@@ -45,7 +45,7 @@ async def _may_run(ctx: ToolContext, arguments: dict[str, Any]) -> Approval:
 
 async def run_in_project(
     turn: str, command: str, seconds: float, progress: Callable[[str], None], quiet_seconds: float | None = None
-) -> "Finished":
+) -> Finished:
     """What it changes joins the turn's checkpoint, also if it is stopped."""
     from lessy_tui.features.code.checkpoints import Checkpoints
     from lessy_tui.features.code.process import execute
@@ -64,7 +64,7 @@ async def run_in_project(
         await asyncio.shield(asyncio.to_thread(store.after_command, turn))
 
 
-def outcome(finished: "Finished") -> ToolOutput:
+def outcome(finished: Finished) -> ToolOutput:
     heading = f"The command {finished.ending}."
     shown = gist(finished.output.strip("\n"), lambda text: len(text) <= MOST_SHOWN)
 

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import tomllib
 import warnings
 from collections.abc import Callable, Iterator
@@ -61,7 +62,7 @@ def syntax_error(name: str, text: str) -> str:
         except (ValueError, yaml.YAMLError, RecursionError) as error:
             return one_line(str(error))
     elif suffix in (".py", ".pyi"):
-        return _python_error(name, text)
+        return _python_error(text)
     elif suffix in _GRAMMARS and (node := _tree(name, text)).has_error:
         while broken := [child for child in node.children if child.has_error]:
             node = broken[0]
@@ -69,16 +70,14 @@ def syntax_error(name: str, text: str) -> str:
     return ""
 
 
-def _python_error(name: str, text: str) -> str:
+def _python_error(text: str) -> str:
+    # The project's Python may be 3.15, which adds lazy imports and unpacking in comprehensions.
+    source = re.sub(r"(?m)^(\s*)lazy +(?=import |from )", r"\1", text.encode(errors="replace").decode())
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(text.encode(errors="replace").decode(), "<edit>", "exec", dont_inherit=True)
+            compile(source, "<edit>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        # The project's Python may be newer than Lessy's. The grammar knows the newer forms, but is lax about others.
-        line = error.text or ""
-        has_type_parameters = line[(error.offset or 1) - 1 :].startswith("[")
-        may_be_newer = has_type_parameters or line.lstrip().startswith("type ") or "f-string" in error.msg
-        if may_be_newer and not _tree(name, text).has_error:
+        if re.search("unpacking cannot be used in .*comprehension", error.msg):
             return ""
         return f"line {error.lineno}: {error.msg}"
     except (ValueError, RecursionError, MemoryError) as error:

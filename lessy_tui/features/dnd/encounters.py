@@ -48,7 +48,7 @@ class Plan:
     addresses: dict[str, str]
 
     @classmethod
-    async def read(cls, srd: Srd, levels: list[int], given: list[GivenEncounter]) -> "Plan":
+    async def read(cls, srd: Srd, levels: list[int], given: list[GivenEncounter]) -> Plan:
         listing = await srd.listing("monsters")
         plan = cls(Party(levels), [], {}, {})
         for number, each in enumerate(given, 1):
@@ -68,7 +68,7 @@ class Plan:
         return plan
 
     @classmethod
-    async def stored(cls, srd: Srd, arguments: dict[str, Any]) -> "Plan":
+    async def stored(cls, srd: Srd, arguments: dict[str, Any]) -> Plan:
         given = [GivenEncounter.model_validate(each) for each in arguments["encounters"]]
         return await cls.read(srd, arguments["party_levels"], given)
 

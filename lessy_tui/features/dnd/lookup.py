@@ -35,7 +35,7 @@ class Filters:
     school: str = ""
 
     @classmethod
-    def within(cls, request: str) -> "Filters":
+    def within(cls, request: str) -> Filters:
         """As in "monsters of CR 3" and "2nd-level illusion spells"."""
         request = request.lower()
         rating = re.search(rf"\b(?:cr|challenge(?: rating)?)(?: of)? ?({_SPAN})", request)

@@ -51,7 +51,7 @@ def explained(place: Path | str) -> Iterator[None]:
         raise ChromaFailed(f"Chroma at {shown(place)} failed: {cause.rstrip('.')}.{advice}") from error
 
 
-def open_client(place: Path | str) -> "Client":
+def open_client(place: Path | str) -> Client:
     # Chroma would otherwise obey a `.env` file in the folder that Lessy happens to start in.
     options: dict[str, Any] = {"anonymized_telemetry": False, "_env_file": None}
     client: Any

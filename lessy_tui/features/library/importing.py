@@ -67,7 +67,7 @@ async def import_collection(config: Config, into: str, source: str, name: str | 
 
 
 @contextmanager
-def _opened(place: Path | str, name: str | None) -> Iterator["Collection"]:
+def _opened(place: Path | str, name: str | None) -> Iterator[Collection]:
     with ExitStack() as held:
         readable = place
         if isinstance(place, Path):
@@ -91,7 +91,7 @@ def _opened(place: Path | str, name: str | None) -> Iterator["Collection"]:
         yield found[name]
 
 
-def _by_book(original: "Collection", place: Path | str) -> dict[str, tuple[Metadata, list[str]]]:
+def _by_book(original: Collection, place: Path | str) -> dict[str, tuple[Metadata, list[str]]]:
     """For each book, the metadata of one record and the ids of all, in reading order."""
     first: dict[str, Metadata] = {}
     records: dict[str, list[tuple[tuple[int, int, int], str]]] = {}
@@ -109,7 +109,7 @@ def _by_book(original: "Collection", place: Path | str) -> dict[str, tuple[Metad
     return {book: (first[book], [record for _, record in sorted(each)]) for book, each in records.items()}
 
 
-def _load(original: "Collection", place: Path | str, ids: list[str]) -> tuple[list[Chunk], list[tuple[str, Vectors]]]:
+def _load(original: Collection, place: Path | str, ids: list[str]) -> tuple[list[Chunk], list[tuple[str, Vectors]]]:
     chunks: list[Chunk] = []
     made: list[tuple[str, Vectors]] = []
     counts_from_zero = False

@@ -112,11 +112,10 @@ def _phrasing(found: Candidates, query: Query, weights: Weights) -> Scores:
     asked, total = terms(query.text), sum(query.rarity.values()) or 1
     complete = np.array([set(asked).issubset(each) for each in found.terms])
     # A word or two is a look-up, and among a few candidates the other signals are mostly noise.
-    if len(asked) <= 2 or len(complete) < _FEWEST_COMPARED:
-        complete = 3 * complete
+    stress = 3 if len(asked) <= 2 or len(complete) < _FEWEST_COMPARED else 1
     worth = {pair: min(query.rarity.get(term, 0) for term in pair) / total for pair in pairwise(asked)}
     pairs = np.array([sum(map(worth.__getitem__, worth.keys() & pairwise(each))) for each in found.terms])
-    scores: Scores = weights.all_words * complete + weights.word_pairs * pairs
+    scores: Scores = stress * weights.all_words * complete + weights.word_pairs * pairs
     return scores
 
 

@@ -29,7 +29,7 @@ class Book:
         """Empty for a download or an import."""
         try:
             return "" if self.modified is None else f"{datetime.fromtimestamp(self.modified):%Y-%m-%d %H:%M}"
-        except (OverflowError, OSError, ValueError):
+        except OverflowError, OSError, ValueError:
             return ""
 
     @property

@@ -1,7 +1,6 @@
 """The two things wrong with an embedder that Lessy can mend, if the user agrees."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from lessy_tui.backends.connect import connected
 from lessy_tui.backends.server import ModelMissing
@@ -12,12 +11,10 @@ from lessy_tui.features.library.reports import Outcome, Progress, Report
 from lessy_tui.settings.config import BackendConfig, Config
 from lessy_tui.text import one_line
 
-T = TypeVar("T")
-
 Agree = Callable[[str, LessyError], Awaitable[bool]]
 
 
-async def with_remedies(
+async def with_remedies[T](
     config: Config, collection: str, job: Callable[[Config], Awaitable[T]], agree: Agree, report: Report
 ) -> T:
     """Runs `job`, after pulling a missing embedder and re-indexing for a different one.

@@ -70,7 +70,7 @@ def changes(shelf: Shelf) -> Changes:
                 found[origin], paths[origin] = status, origin
             elif known[origin].in_folder:
                 result.gone.add(origin)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             if known[origin].in_folder and not _is_unmounted(origin, known[origin].device):
                 result.gone.add(origin)
         except OSError:  # It may well be there still.

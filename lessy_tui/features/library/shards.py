@@ -41,7 +41,7 @@ class Shards:
         self._collections: dict[int, Collection] = {}
         self._written: int | None = None
 
-    def connect(self) -> "Client":
+    def connect(self) -> Client:
         if not self._client:
             with _CLIENTS_LOCK:
                 self._client = open_client(self._place)
@@ -107,7 +107,7 @@ class Shards:
                 client.close()
 
     def _ask(self, numbers: set[int], queries: Vectors, count: int) -> dict[int, list[Nearest]]:
-        def ask(collection: "Collection") -> list[Nearest]:
+        def ask(collection: Collection) -> list[Nearest]:
             found: Any = collection.query(queries, n_results=count, include=["distances"])
             return [
                 [(distance, int(window.partition(".")[0])) for distance, window in zip(distances, ids, strict=True)]
@@ -117,7 +117,7 @@ class Shards:
         with explained(self._place), ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
             return dict(zip(numbers, pool.map(ask, [self._collection(number) for number in numbers]), strict=True))
 
-    def _to_write(self, number: int) -> "Collection":
+    def _to_write(self, number: int) -> Collection:
         if self._written not in (None, number) and isinstance(self._place, Path):
             self.close()
         self._written = number
@@ -127,7 +127,7 @@ class Shards:
             self._numbers.add(number)
         return self._collection(number)
 
-    def _collection(self, number: int) -> "Collection":
+    def _collection(self, number: int) -> Collection:
         if number not in self._collections:
             name = f"{self._name}-{number}"
             self._collections[number] = self.connect().get_collection(name, embedding_function=None)

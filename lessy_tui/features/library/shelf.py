@@ -8,16 +8,13 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from lessy_tui.errors import LessyError
 from lessy_tui.features.library.chunk import Chunk
 from lessy_tui.features.library.database import collection_names, connect
 from lessy_tui.features.library.records import DEFAULT_COLLECTION, Book, Passage
 from lessy_tui.retrieval.words import terms
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """With a JSON list as its parameter, this has no limit on the number of values."""
@@ -198,7 +195,7 @@ def open_shelf(name: str, create: bool = False) -> Iterator[Shelf]:
         yield Shelf(name, db)
 
 
-async def on_shelf(name: str, work: Callable[Concatenate[Shelf, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def on_shelf[**P, T](name: str, work: Callable[Concatenate[Shelf, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs `work` off the event loop, on a connection of its own, so cancelling the caller never cuts it short."""
 
     def run() -> T:

@@ -38,7 +38,7 @@ def split_words(text: str) -> list[str]:
 
 
 class McpCommands:
-    def __init__(self, servers: McpServers, paste: "Paste | None" = None) -> None:
+    def __init__(self, servers: McpServers, paste: Paste | None = None) -> None:
         """`paste` is the way to sign in where there is no browser."""
         self._servers = servers
         self._paste = paste
@@ -171,7 +171,7 @@ async def _prompt(connection: Connection, name: str, words: list[str]) -> Comman
     return _attached(connection, one_line(f"{connection.name}: {found}"), prompt_text(result.messages))
 
 
-def _values(prompt: "types.Prompt", words: list[str]) -> dict[str, str]:
+def _values(prompt: types.Prompt, words: list[str]) -> dict[str, str]:
     """Words with no `KEY=` fill the other arguments in order."""
     arguments = prompt.arguments or []
     values, unnamed = {}, []
@@ -188,7 +188,7 @@ def _values(prompt: "types.Prompt", words: list[str]) -> dict[str, str]:
     return values
 
 
-def _usage(prompt: "types.Prompt") -> str:
+def _usage(prompt: types.Prompt) -> str:
     arguments = (f"{each.name}=..." if each.required else f"[{each.name}=...]" for each in prompt.arguments or [])
     return one_line(" ".join([prompt.name, *arguments]), 400)
 

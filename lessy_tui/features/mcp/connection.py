@@ -7,7 +7,7 @@ import shlex
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO
 
 from lessy_tui.core.tool import ToolError
 from lessy_tui.features.mcp.settings import without_keys
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from mcp import Client, types
     from mcp.client.oauth import Challenge
 
-T = TypeVar("T")
 START_SECONDS = 60
 CALL_SECONDS = 300
 GLANCE_SECONDS = 3  # For finding out whether there are resources.
@@ -40,7 +39,7 @@ class Connection:
         self._status = ""
         self._stderr: TextIO | None = None
 
-    async def start(self) -> "Client":
+    async def start(self) -> Client:
         if self._owner is None or self._owner.done():
             self._settled.clear()
             self._owner = asyncio.create_task(self._hold())
@@ -51,7 +50,7 @@ class Connection:
             )
         return self._client
 
-    async def ask(self, request: Callable[["Client"], Awaitable[T]]) -> T:
+    async def ask[T](self, request: Callable[[Client], Awaitable[T]]) -> T:
         client = await self.start()
         try:
             return await asyncio.wait_for(request(client), CALL_SECONDS)
@@ -65,11 +64,11 @@ class Connection:
             await self.close()
             raise ToolError(f"The MCP server `{self.name}` failed: {cause}", "The tool is not available.") from error
 
-    async def resources(self) -> "list[types.Resource | types.ResourceTemplate]":
+    async def resources(self) -> list[types.Resource | types.ResourceTemplate]:
         return await self.ask(_resources)
 
-    async def prompts(self) -> "list[types.Prompt]":
-        async def request(client: "Client") -> list[Any]:
+    async def prompts(self) -> list[types.Prompt]:
+        async def request(client: Client) -> list[Any]:
             return await _all_pages(client.list_prompts, "prompts") if client.server_capabilities.prompts else []
 
         return await self.ask(request)
@@ -99,7 +98,7 @@ class Connection:
                 self._client = None
                 self._settled.set()
 
-    async def _list(self, client: "Client") -> None:
+    async def _list(self, client: Client) -> None:
         self.tools = await _all_pages(client.list_tools, "tools")
         with suppress(Exception):  # Whatever is wrong with its resources, its tools may still work.
             self.has_resources = bool(await asyncio.wait_for(_resources(client, pages=1), GLANCE_SECONDS))
@@ -132,7 +131,7 @@ class Connection:
         return without_keys(self._stderr.read(), self.settings).strip().splitlines()[-3:]
 
 
-async def _resources(client: "Client", pages: int = _MOST_PAGES) -> list[Any]:
+async def _resources(client: Client, pages: int = _MOST_PAGES) -> list[Any]:
     if not client.server_capabilities.resources:
         return []
     fixed = await _all_pages(client.list_resources, "resources", pages)

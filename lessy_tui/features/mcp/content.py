@@ -19,7 +19,7 @@ def block_text(block: Any) -> str:
     return f"[{' '.join(filter(None, what))} left out]"
 
 
-def result_text(result: "types.CallToolResult") -> str:
+def result_text(result: types.CallToolResult) -> str:
     parts = [block_text(block) for block in result.content]
     data = result.structured_content
     if data is not None and not _is_repeated(data, parts):
@@ -41,11 +41,11 @@ def _is_repeated(data: Any, parts: list[str]) -> bool:
 def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 
-def prompt_text(messages: Iterable["types.PromptMessage"]) -> str:
+def prompt_text(messages: Iterable[types.PromptMessage]) -> str:
     """Roles are named only where the prompt has more than the user's."""
     turns = [(message.role, block_text(message.content)) for message in messages]
     is_dialogue = any(role != "user" for role, _ in turns)

@@ -19,7 +19,7 @@ CROWDED = 0.2  # The share of the window from which tools get a warning.
 class Mcp(Feature):
     order = 90
     approval_kinds = ("mcp",)
-    _servers: "McpServers | None" = None
+    _servers: McpServers | None = None
 
     def tool_groups(self) -> list[str]:
         return list(self.config.mcp_servers)
@@ -32,7 +32,7 @@ class Mcp(Feature):
         return may_provide(self.config, name)
 
     @property
-    def servers(self) -> "McpServers":
+    def servers(self) -> McpServers:
         from lessy_tui.features.mcp.servers import McpServers
 
         self._servers = self._servers or McpServers(self.config)

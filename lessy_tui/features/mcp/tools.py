@@ -64,7 +64,7 @@ def make_tool(connection: Connection, name: str, bare: bool = False) -> Tool:
 _Work = Callable[[dict[str, Any]], Awaitable[tuple[str, bool]]]  # Gives the text, and whether it is an error.
 
 
-def _remote_tool(connection: Connection, remote: "types.Tool") -> tuple[ToolSpec, _Work]:
+def _remote_tool(connection: Connection, remote: types.Tool) -> tuple[ToolSpec, _Work]:
     async def work(arguments: dict[str, Any]) -> tuple[str, bool]:
         result = await connection.ask(lambda client: client.call_tool(remote.name, arguments))
         return result_text(result), result.is_error
@@ -83,7 +83,7 @@ def _resource_reader(connection: Connection) -> tuple[ToolSpec, _Work]:
     return READ_RESOURCE, work
 
 
-def resource_line(resource: "types.Resource | types.ResourceTemplate") -> str:
+def resource_line(resource: types.Resource | types.ResourceTemplate) -> str:
     address = getattr(resource, "uri", None) or getattr(resource, "uri_template", "")
     return f"{one_line(address, 2000)}  {one_line(resource.description or resource.name)}"
 

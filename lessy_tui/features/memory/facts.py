@@ -54,7 +54,7 @@ def read_facts(path: Path) -> list[str]:
 def current_text(path: Path) -> str:
     try:
         status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""
     return _text(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 

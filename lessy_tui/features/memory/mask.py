@@ -62,7 +62,7 @@ class Secret:
     others: frozenset[str]
 
     @classmethod
-    def of(cls, text: str) -> "Secret":
+    def of(cls, text: str) -> Secret:
         names, others = [], set()
         for found in _NAME_OR_WORD.finditer(text):
             if not (stems := terms(found[0])):

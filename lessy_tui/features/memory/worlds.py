@@ -19,7 +19,7 @@ class World:
     name: str
 
     @classmethod
-    def named(cls, name: str) -> "World":
+    def named(cls, name: str) -> World:
         name = " ".join(name.split()).casefold()
         if not FILE_NAME.fullmatch(name):
             rule = "Use up to 40 letters, digits, spaces and hyphens."
@@ -28,7 +28,7 @@ class World:
         return next(known, cls(name))
 
     @classmethod
-    def existing(cls, name: str) -> "World":
+    def existing(cls, name: str) -> World:
         world = cls.named(name)
         if not world.folder.is_dir():
             hint = did_you_mean(name, [each.name for each in all_worlds()]) or " `lessy worlds` lists them."

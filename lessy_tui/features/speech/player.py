@@ -23,7 +23,7 @@ def play(audio: bytes, backends: Sequence[Any]) -> int:
         return NOT_AUDIO
     finished = threading.Event()
 
-    def frames() -> Generator[Any, int, None]:
+    def frames() -> Generator[Any, int]:
         place, wanted = 0, (yield b"")
         while place < len(sound.samples):
             start, place = place, place + wanted * sound.nchannels

@@ -75,5 +75,5 @@ def receive(connection: socket.socket) -> tuple[Message | None, list[int]]:
             body += more
         kind, *fields = json.loads(body)
         return _KINDS[kind](*fields), descriptors
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return None, []

@@ -47,7 +47,7 @@ def _copy_through_tmux(text: str) -> None:
 
 
 class TerminalApp(App[None]):
-    _frugal: "FrugalDriver | None" = None  # None on Windows and with no screen, where Textual's own output stays.
+    _frugal: FrugalDriver | None = None  # None on Windows and with no screen, where Textual's own output stays.
 
     def _build_driver(self, headless: bool, inline: bool, mouse: bool, size: tuple[int, int] | None) -> Driver:
         if headless or inline or sys.platform == "win32":

@@ -17,7 +17,7 @@ EMOJI_OVERRUN = 8  # A terminal that cannot join a composed emoji draws its part
 
 
 def _differences(old: Sequence[object], new: Sequence[object]) -> list[int]:
-    return list(compress(count(), map(ne, old, new)))
+    return list(compress(count(), map(ne, old, new, strict=False)))
 
 
 def _runs(old: Row, new: Row) -> Iterator[tuple[int, int]]:
@@ -90,7 +90,7 @@ class Painter:
     def _scroll(self, changed: list[int]) -> bool:
         """If rows have moved up or down together, have the terminal move them, provided that this saves bytes."""
         shown, wanted = self._shown, self._wanted
-        left = median_low(next(compress(count(), map(ne, shown[y], wanted[y]))) for y in changed)
+        left = median_low(next(compress(count(), map(ne, shown[y], wanted[y], strict=False))) for y in changed)
 
         def key(row: Row) -> str:
             return "".join([cell[0] for cell in row[left : left + CELLS_THAT_IDENTIFY_A_ROW]])
@@ -108,7 +108,9 @@ class Painter:
         moved = shown[top + distance : bottom] + exposed if distance > 0 else exposed + shown[top : bottom + distance]
 
         def cost(old: list[Row]) -> int:
-            return sum(sum(map(ne, before, after)) for before, after in zip(old, wanted[top:bottom], strict=True))
+            return sum(
+                sum(map(ne, before, after, strict=False)) for before, after in zip(old, wanted[top:bottom], strict=True)
+            )
 
         if cost(moved) >= cost(shown[top:bottom]):
             return False

@@ -169,7 +169,7 @@ class Reply(ModuleEntry):
     def _thoughts(self) -> Document:
         return whole_document(printable(self._thinking), _THINKING_MARGIN, _THINKING_ROLES)
 
-    def take_over(self, streamed: "OpenReply") -> None:
+    def take_over(self, streamed: OpenReply) -> None:
         """Keep what is already laid out, if the stored text is what was streamed."""
         streamed.catch_up()
         if streamed.text.removesuffix("\n") == as_markdown(self.text).removesuffix("\n"):

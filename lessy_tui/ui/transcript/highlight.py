@@ -41,7 +41,7 @@ def _languages() -> frozenset[str]:
 
 
 @lru_cache(64)
-def _lexer(language: str) -> "Lexer | None":
+def _lexer(language: str) -> Lexer | None:
     from pygments.lexers import get_lexer_by_name
 
     # Asked for an unknown name, Pygments would search every installed package for plug-ins.

@@ -16,7 +16,7 @@ _OPENERS = {"strong_open": "strong", "em_open": "emphasis", "s_open": "struck", 
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     from lessy_tui.markup.rules import keep_characters

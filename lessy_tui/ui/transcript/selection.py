@@ -20,7 +20,7 @@ class Selection(NamedTuple):
     head: Point
 
     @classmethod
-    def word_at(cls, point: Point, line: Line) -> "Selection | None":
+    def word_at(cls, point: Point, line: Line) -> Selection | None:
         for word in re.finditer(r"\w+://\S*[\w/]|[\w./~-]*\w", line.text):
             if word.start() <= point.character < word.end():
                 return cls(Point(point.place, word.start()), Point(point.place, word.end() - 1))

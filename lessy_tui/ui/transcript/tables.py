@@ -29,7 +29,7 @@ class Columns:
 
     def make_room(self, cells: list[Spans]) -> None:
         needed = (max(map(cell_len, text_of(cell).split("\n"))) for cell in cells)
-        self.wanted = tuple(map(max, self.wanted, needed))
+        self.wanted = tuple(map(max, self.wanted, needed, strict=False))
 
     def widths(self, width: int) -> list[int] | None:
         """Narrow columns get what they want and the wide ones share the rest. None if the table cannot fit."""
