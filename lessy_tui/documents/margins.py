@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from itertools import pairwise
 
 from lessy_tui.documents.headings import heading_level
@@ -13,6 +14,8 @@ _PAGE_LABEL = re.compile(
 )
 _FOLIO = re.compile(r"[\[(]?(?:\d{1,4}|[ivx]{1,6})[\])]?")
 _NUMBER = re.compile(r"\d{1,6}")
+_LABELLED_FIGURE = re.compile(r"[^\W\d]: +\D{0,4}\d")
+_SHORTEST_PAGE = 200  # Characters.
 _EDGE_LINES = 2
 _LONGEST = 90
 
@@ -39,22 +42,44 @@ def strip_page_edges(pages: list[list[str]]) -> list[list[str]]:
         digits = line.strip("[]()")
         return bool(_FOLIO.fullmatch(line)) and (not digits.isdecimal() or int(digits) - number in offsets)
 
-    stripped = []
+    def is_label(line: str, number: int, is_last: bool) -> bool:
+        return bool(_PAGE_LABEL.fullmatch(line)) or (is_last and is_page_number(line, number))
+
+    margins: list[dict[int, bool]] = []  # For each page its margins' lines, and whether each only numbers the page.
     for number, page in enumerate(pages):
-        drop: set[int] = set()
+        margins.append({})
         for edge in edges[number]:
             for index in edge:
-                line = page[index].strip()
-                is_folio = index == edge[0] and edge is edges[number][1] and is_page_number(line, number)
-                if not (is_folio or _PAGE_LABEL.fullmatch(line) or recurs(line, number)):
+                label = is_label(page[index].strip(), number, is_last=index == edges[number][1][0])
+                if not (label or recurs(page[index].strip(), number)):
                     break
-                drop.add(index)
-        kept = [line for index, line in enumerate(page) if index not in drop]
-        # A page that is nothing but a recurring line, as a form or a slide can be, has no margins to lose.
-        stripped.append(
-            kept if any(map(str.strip, kept)) else [x for x in page if not is_page_number(x.strip(), number)]
-        )
+                margins[-1][index] = label or margins[-1].get(index, False)
+    bodies = [_without(page, margin) for page, margin in zip(pages, margins, strict=True)]
+    # A page that is nothing but a recurring line, as a form or a slide can be, has no margins to lose.
+    if any(_runs_on(body, following) for body, following in pairwise(bodies)):
+        return [
+            body if any(map(str.strip, body)) else [x for x in page if not is_page_number(x.strip(), number)]
+            for number, (page, body) in enumerate(zip(pages, bodies, strict=True))
+        ]
+
+    # Where each page stands alone, as invoices do, a line that recurs cuts no sentence and may well be a fact.
+    stripped, said = [], set()
+    for page, margin in zip(pages, margins, strict=True):
+        needless = [index for index, label in margin.items() if label or page[index].strip() in said]
+        said |= {page[index].strip() for index in margin if not _NUMBER.search(page[index])}
+        stripped.append(_without(page, needless))
     return stripped
+
+
+def _without(page: list[str], indexes: Container[int]) -> list[str]:
+    return [line for index, line in enumerate(page) if index not in indexes]
+
+
+def _runs_on(page: list[str], following: list[str]) -> bool:
+    """Whether a sentence goes on over the page break."""
+    last = next((line.strip() for line in reversed(page) if line.strip()), "")
+    first = next((line.strip()[0] for line in following if line.strip()), "")
+    return len(last) > 20 and not ENDS_SENTENCE.search(last) and first.isalpha() and not first.isupper()
 
 
 def _edges(page: list[str]) -> tuple[list[int], list[int]]:
@@ -65,6 +90,8 @@ def _edges(page: list[str]) -> tuple[list[int], list[int]]:
 
 def _keys(line: str, page: int) -> list[tuple[str, int | None]]:
     line = " ".join(line.split())
+    if _LABELLED_FIGURE.search(line):
+        return []
     if len(line) > _LONGEST or (ENDS_SENTENCE.search(line) and not line.isupper() and line.count(" ") > 6):
         return []
     keys: list[tuple[str, int | None]] = [(line, None)]
@@ -81,7 +108,7 @@ def _shape(line: str) -> str:
 
 
 def strip_interruptions(lines: list[str]) -> list[str]:
-    """For text that does not mark its pages: drops short lines that recur, if they cut sentences or count pages."""
+    """For text that does not mark its pages: drops short lines that recur, if they cut sentences."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     alike: defaultdict[str, list[int]] = defaultdict(list)
     for index in filled:
@@ -102,22 +129,24 @@ def strip_interruptions(lines: list[str]) -> list[str]:
         last, line = lines[filled[before]].strip(), lines[filled[after]].strip()
         if 1 < after - before <= 4 and len(last) > 30 and not ENDS_SENTENCE.search(last) and line[0].islower():
             cutting.update(filled[before + 1 : after])
-    for group in groups:
-        if 4 * len(cutting.intersection(group)) >= len(group) or _counts_pages(lines, group):
-            drop.update(group)
+    # Lines that differ in their numbers may be dates or totals, unless they count pages and some cut sentences.
+    counting = [group for group in groups if _counts_pages(lines, group)]
+    repeated = [group for group in groups if len({lines[index].strip() for index in group}) == 1]
+    heads = [group for group in counting + repeated if 4 * len(cutting.intersection(group)) >= len(group)]
+    drop.update(*heads, *(counting if heads else ()))
     beside = {near for pair in pairwise(filled) if drop.intersection(pair) for near in pair}
     drop.update(index for group in groups if 2 * len(beside.intersection(group)) > len(group) for index in group)
     return [line for index, line in enumerate(lines) if index not in drop]
 
 
 def _counts_pages(lines: list[str], group: list[int]) -> bool:
-    """Whether these lines carry rising numbers, a page or two apart, that are not those of sections."""
-    found = [re.fullmatch(r"(\d{1,4})(?: +[^\da-z]+)?|[^\da-z]+ (\d{1,4})", lines[index].strip()) for index in group]
-    numbers = [int(match[1] or match[2]) for match in found if match]
+    """Whether these lines carry rising numbers, a page or two apart."""
+    numbers = [int(found[0]) for index in group if (found := _NUMBER.search(lines[index]))]
     if len(numbers) < len(group):
         return False
     steps = [
-        0 < next_number - number <= 2 and 200 < sum(map(len, lines[start:end])) / (next_number - number) < 5000
+        0 < next_number - number <= 2
+        and _SHORTEST_PAGE < sum(map(len, lines[start:end])) / (next_number - number) < 5000
         for (number, next_number), (start, end) in zip(pairwise(numbers), pairwise(group), strict=True)
     ]
-    return sum(steps) >= 0.7 * len(steps) and (numbers[0] > 1 or len(lines[group[0]].split()) > 2 or len(group) > 20)
+    return sum(steps) >= 0.7 * len(steps)

@@ -8,7 +8,7 @@ from lessy_tui.documents.document import MAX_TEXT_BYTES, Document, Reading, tidy
 from lessy_tui.errors import LessyError
 from lessy_tui.text import decode
 
-VERSION = 2
+VERSION = 3
 """Raise it when files would read differently, and libraries read theirs again."""
 
 _UNKNOWN = "It is not a kind of file that Lessy reads."

@@ -187,3 +187,11 @@ def test_a_library_of_format_2_opens(library, home):
     result = library("search", "drying boots")
     assert LIGHTHOUSE.splitlines()[-1] in result.stdout and "folder is missing" in result.stderr
     assert library.rows("search", "thimble")[0]["modified"].startswith("2025-03-")
+
+
+def test_what_was_removed_stays_out_after_a_move(filled, folder):
+    filled("remove", "orchard")
+    moved = (folder / "orchard.txt").rename(folder / "trees.txt")
+    assert found(filled, "thimble") == []
+    moved.write_text(ORCHARD + "More.")
+    assert found(filled, "thimble") == []

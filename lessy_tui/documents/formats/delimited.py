@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from typing import Literal
 
 from lessy_tui.documents.document import MAX_TEXT_BYTES, Document
 from lessy_tui.documents.tables import check_size, table_blocks
@@ -24,7 +25,11 @@ def read_delimited(text: str) -> Document:
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:100_000], each))
     check_size(text.count(delimiter))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    # A mark alone in a cell is a ditto, if every line is whole without quoting.
+    widths = {line.count(delimiter) for line in text.split("\n") if line}
+    has_ditto = len(widths) == 1 and f'{delimiter}"{delimiter}' in text.replace("\n", delimiter)
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if has_ditto else csv.QUOTE_MINIMAL
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quoting=quoting)
     rows, numbers = [], [1]
     try:
         for row in reader:

@@ -112,6 +112,24 @@ def _first_sheet(archive: Archive) -> str:
     return ""
 
 
+def _tidy_cells(line: str) -> str:
+    return "\t".join(map(tidy, line.split("\t"))).strip() if "\t" in line else tidy(line)
+
+
+def _layout(block: Block) -> str:
+    if block.text.startswith("  "):
+        return "indented"
+    return "tabbed" if block.kind == "prose" and "\t" in block.text else ""
+
+
+def _columns(paragraphs: list[Block]) -> list[Block]:
+    """Tabs set out a table if the first line has three columns or more, and no line below has more than it."""
+    rows = [line.split("\t") for block in paragraphs for line in block.text.split("\n")]
+    if len(rows) > 1 and all(rows[0]) and len(rows[0]) == max(map(len, rows)) > 2:
+        return table_blocks(rows)
+    return [Block(re.sub("\t+", " ", block.text)) for block in paragraphs]
+
+
 class _Writer:
     """From anydoc's model and not its Markdown, which leaves merged cells blank and escapes the text."""
 
@@ -121,9 +139,11 @@ class _Writer:
 
     def blocks(self, blocks: list[anydoc.Block]) -> Iterator[Block]:
         # Indented paragraphs in a row are code or verse, and mean less without their indents.
-        for is_indented, run in groupby(self._each(blocks), lambda block: block.text.startswith("  ")):
-            if is_indented:
+        for layout, run in groupby(self._each(blocks), _layout):
+            if layout == "indented":
                 yield Block("\n".join(block.text for block in run), kind="lines")
+            elif layout == "tabbed":
+                yield from _columns(list(run))
             else:
                 yield from run
 
@@ -149,7 +169,7 @@ class _Writer:
 
     def _text(self, content: list[anydoc.Inline]) -> str:
         text = office_marks.resolved(self._inline(content).replace("~~~~", ""))
-        lines = [(len(line) - len(line.lstrip(" ")), tidy(line)) for line in text.split("\n")]
+        lines = [(len(line) - len(line.lstrip(" \t")), _tidy_cells(line)) for line in text.split("\n")]
         return "\n".join((" " * indent if indent > 1 else "") + line for indent, line in lines if line)
 
     def _inline(self, content: list[anydoc.Inline]) -> str:

@@ -13,26 +13,21 @@ from lxml import etree
 from lessy_tui.documents import notation
 from lessy_tui.documents.document import within_tag_limit
 from lessy_tui.documents.formats.archive import Archive
+from lessy_tui.documents.formats.cell_styles import spell_out_styles
 
-UP, DOWN, END, SLIDE = "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd4"
+UP, DOWN, END, SLIDE, TAB = "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd4", "\ufdd5"
 
 _MEDIA = re.compile(r"(?i)(?:^|/)(?:media|pictures|thumbnails|embeddings|fonts)/")
-_WORTH_PARSING: tuple[bytes, ...] = (
-    b"vertAlign",
-    b"baseline=",
-    b":sym ",
-    b"noBreakHyphen",
-    b"ffData",
-    b"</f><v/",
-    b"</f><v /",
-)
-_WORTH_PARSING += (b"</f><v></v>", b"</f></c>")
+_WORTH_PARSING: tuple[bytes, ...] = (b"vertAlign", b"baseline=", b":position ", b":vanish", b' hidden="')
+_WORTH_PARSING += (b":sym ", b'"Symbol"', b"noBreakHyphen", b"ffData", b";[Red]", b"<strike")
+_WORTH_PARSING += (b"</f><v/", b"</f><v /", b"</f><v></v>", b"</f></c>")
 _SLIDE_PART = re.compile(r"ppt/slides/[^/]+\.xml")
 _SCRIPT = re.compile(f"([{UP}{DOWN}])([^{UP}{DOWN}{END}]*){END}")
 _RTF_SCRIPT = re.compile(
-    rb"\\(super|sub)(?![a-z0-9]) ?"
-    rb"((?:[^\\{}]|\\'..|\\u-?\d+ ?|\\(?!nosupersub|plain|par|cell|chftn|sub|super)[a-z]+-?\d* ?)*+)"
+    rb"\\(super|sub|(?:up|dn)(?:[4-9]|[1-9]\d)(?= [^\\{} ]{1,4}[\\}]))(?![a-z0-9]) ?"
+    rb"((?:[^\\{}]|\\'..|\\u-?\d+ ?|\\(?!nosupersub|plain|par|cell|chftn|sub|super|up0|dn0)[a-z]+-?\d* ?)*+)"
 )
+_RTF_SYMBOL_FONT = re.compile(rb"\{\\f(\d+)(?:[^{};]|\{\\\*[^{}]*\})*?\bSymbol;")
 _POSITIONS = {"superscript": UP, "subscript": DOWN}
 # The Symbol font's signs, by the codes that Word stores for them.
 _SYMBOLS = {0xB1: "±", 0xB4: "×", 0xB8: "÷", 0xA3: "≤", 0xB3: "≥", 0xB0: "°", 0xB9: "≠", 0xBB: "≈", 0x2D: "−"}
@@ -51,6 +46,7 @@ _ODP_FRAME = (
 
 
 def resolved(text: str) -> str:
+    text = text.replace(TAB, "\t")
     if END not in text:
         return text
     for mark in (UP, DOWN):  # One power may be stored as several runs.
@@ -67,9 +63,17 @@ def resolved(text: str) -> str:
 
 def marked_rtf(data: bytes) -> bytes:
     def mark(script: re.Match[bytes]) -> bytes:
-        opening = UP if script[1] == b"super" else DOWN
+        opening = UP if script[1].startswith((b"super", b"up")) else DOWN
         return rb"{\uc1\u%d?}%s{\uc1\u%d?}" % (ord(opening) - 65536, script[2], ord(END) - 65536)
 
+    def signs(run: re.Match[bytes]) -> bytes:
+        codes = re.sub(rb"\\'([0-9a-fA-F]{2})", lambda escape: bytes([int(escape[1], 16)]), run[2])
+        return run[1] + rb"{\uc1%s}" % b"".join(rb"\u%d?" % ord(_SYMBOLS.get(code, chr(code))) for code in codes)
+
+    if font := _RTF_SYMBOL_FONT.search(data):
+        end = font.end()
+        in_font = rb"(\\f%s(?!\d)(?:\\[a-z]+-?\d*)* ?)((?:[^\\{}\r\n]|\\'[0-9a-fA-F]{2})+)" % font[1]
+        data = data[:end] + re.sub(in_font, signs, data[end:])
     return _RTF_SCRIPT.sub(mark, data)
 
 
@@ -88,11 +92,17 @@ def marked_archive(archive: Archive) -> bytes:
             is_styled = any(f'"{style}"'.encode() in data for style in styles)
             if name.endswith(".xml") and (has_slides or is_styled or any(sign in data for sign in _WORTH_PARSING)):
                 root = archive.parsed(name, data)
+                _settle_hidden(root)
+                _write_symbol_font(root)
                 _mark_scripts(root, styles)
+                if name == "xl/styles.xml":
+                    spell_out_styles(root)
                 _write_signs(root)
                 if has_slides:
                     _mark_slides(root)
                 data = etree.tostring(root, encoding="utf-8")
+            if name == "word/document.xml":
+                data = data.replace(b"<w:tab/>", f"<w:t>{TAB}</w:t>".encode())
             packed.writestr(name, data)
     return copy.getvalue()
 
@@ -127,8 +137,12 @@ def _mark_for(shift: str) -> str:
 def _mark_scripts(root: etree._Element, styles: dict[str, str]) -> None:
     for properties in root.iter("{*}rPr"):
         position = attribute(properties.find("{*}vertAlign"), "val")
+        shift = attribute(properties.find("{*}position"), "val")  # Half-points. A slight one only aligns the text.
+        is_short = sum(len(text.text or "") for text in properties.itersiblings("{*}t")) <= 4
         if position:
             mark = _POSITIONS.get(position)
+        elif is_short and re.fullmatch(r"-?(?:[4-9]|[1-9]\d)", shift):
+            mark = _mark_for(shift)
         else:
             mark = _mark_for(properties.get("baseline", "")) or styles.get(
                 attribute(properties.find("{*}rStyle"), "val")
@@ -138,6 +152,25 @@ def _mark_scripts(root: etree._Element, styles: dict[str, str]) -> None:
     for span in root.iter("{*}span") if styles else ():
         if (mark := styles.get(attribute(span, "style-name"))) and span.text:
             span.text = f"{mark}{span.text}{END}"
+
+
+def _settle_hidden(root: etree._Element) -> None:
+    """Rows that a filter hides are still data. Word's hidden text is not, and would run into the words beside it."""
+    for line in root.iter("{*}row", "{*}col"):
+        line.attrib.pop("hidden", "")
+    for flag in root.iterfind(".//{*}r/{*}rPr/{*}vanish"):
+        if attribute(flag, "val") not in ("0", "false", "off"):
+            for text in next(flag.iterancestors()).itersiblings("{*}t"):
+                text.text = ""
+
+
+def _write_symbol_font(root: etree._Element) -> None:
+    """In that font, the m of 50 mg is a µ."""
+    for properties in root.iter("{*}rPr"):
+        font = attribute(properties.find("{*}rFonts"), "ascii") or attribute(properties.find("{*}latin"), "typeface")
+        for text in properties.itersiblings("{*}t") if font == "Symbol" else ():
+            plain = (ord(each) - 0xF000 if "\uf020" <= each <= "\uf0ff" else ord(each) for each in text.text or "")
+            text.text = "".join(_SYMBOLS.get(code, chr(code)) for code in plain)
 
 
 def _write_signs(root: etree._Element) -> None:

@@ -23,6 +23,7 @@ class Listing:
 class Changes:
     changed: list[str] = field(default_factory=list)  # Paths of new and edited files, the smallest first.
     gone: set[str] = field(default_factory=set)  # Origins.
+    still_out: dict[str, str] = field(default_factory=dict)  # Old and new origins of removed files that have moved.
     missing: list[str] = field(default_factory=list)  # Folders that are not there, whose books are kept.
 
 
@@ -77,9 +78,15 @@ def changes(shelf: Shelf) -> Changes:
             continue
 
     unfinished = {book.origin for book in shelf.unfinished()}
+    # A move keeps a file's size and date, with which its stamp starts.
+    removed = {tuple(known[origin].stamp.split()[:2]): origin for origin in result.gone if known[origin].removed}
     for origin, path in paths.items():
         last = known.get(origin)
-        if last is None or (not last.removed and (last.stamp != watched.stamp_of(found[path]) or origin in unfinished)):
+        if last is None and (old := removed.pop(tuple(watched.stamp_of(found[path]).split()[:2]), None)):
+            result.still_out[old] = origin
+        elif last is None or (
+            not last.removed and (last.stamp != watched.stamp_of(found[path]) or origin in unfinished)
+        ):
             result.changed.append(path)
     result.changed.sort(key=lambda path: found[path].st_size)
     return result

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from lessy_tui.core.backend import BackendError
 from lessy_tui.errors import LessyError
-from lessy_tui.features.library import indexing, scanning
+from lessy_tui.features.library import indexing, scanning, watched
 from lessy_tui.features.library.database import is_read_only
 from lessy_tui.features.library.embedder import NoEmbedder, embedding_model
 from lessy_tui.features.library.intake import take_in
@@ -22,6 +22,7 @@ async def update(config: Config, collection: str, report: Report, patience: floa
     """The words come first and the vectors after, so a slow or absent embedder leaves no stale text."""
     async with indexing.only_writer(collection, report, patience):
         changes = await on_shelf(collection, scanning.changes)
+        await on_shelf(collection, watched.rename, changes.still_out)
         try:
             staged = take_in(collection, changes.changed, "", report, unasked=True)
             await indexing.add_by_keywords(config, collection, staged, report)

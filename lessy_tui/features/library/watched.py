@@ -87,6 +87,11 @@ def mark_removed(shelf: Shelf, origins: Iterable[str]) -> None:
         shelf.db.execute("DELETE FROM files WHERE removed AND NOT in_folder")
 
 
+def rename(shelf: Shelf, origins: dict[str, str]) -> None:
+    with shelf.db:
+        shelf.db.executemany("UPDATE files SET origin = ?2 WHERE origin = ?1", origins.items())
+
+
 def discard(shelf: Shelf, origins: Iterable[str]) -> None:
     with shelf.db:
         shelf.db.executemany("DELETE FROM files WHERE origin = ?", [[origin] for origin in origins])
