@@ -10,15 +10,17 @@ from lessy_tui.sentences import sentences
 # Lists that a reader sees as such, though CommonMark does not.
 _ROUND_BULLET = re.compile(r"^([ \t]*)[•●◦▪‣][ \t]*", re.MULTILINE)
 _BOLD_NUMBER = re.compile(r"^([ \t]*)\*\*(\d+[.)])(?:\*\*|[ \t]+(?=\S)([^\n]*?)\*\*)", re.MULTILINE)
+_BOLD_LABEL = re.compile(r"^\*\*[^\W\d]+ (\d{1,2})(?:[.:]\*\*|\*\*[.:])", re.MULTILINE)  # As in **Question 1:**
 _FIRST_MARKER = re.compile(r"^( *)(?:[-*+]|\d+[.)]|#+) ", re.MULTILINE)
 
-_NUMBERED = re.compile(r"(?:\w+ )?\d+[.):]\s*")
+_NUMBERED = re.compile(r"(?:\w+ )?\d{1,3}[.):]\s*")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*]+)\*\*")
 
 
 def items_in(answer: str) -> list[str]:
     """Numbered headings, else a numbered list, else bullets, else the sentences that are questions."""
     text = _BOLD_NUMBER.sub(r"\1\2 \3", _ROUND_BULLET.sub(r"\1- ", answer.expandtabs(4)))
+    text = _BOLD_LABEL.sub(r"\1.", text)
     if first := _FIRST_MARKER.search(text):  # An indented list would be read as code.
         text = re.sub(rf"(?m)^ {{0,{len(first[1])}}}", "", text)
     blocks = SyntaxTreeNode(MarkdownIt("commonmark").disable(["lheading", "html_block"]).parse(text)).children
@@ -52,10 +54,16 @@ def _list_items(blocks: list[SyntaxTreeNode]) -> list[str]:
     if len(items) == 1 and len(inner := items[0].children) > 1 and _text(inner[0]).rstrip("*").endswith(":"):
         return _list_items(inner[1:]) or [_text(items[0])]  # The one item only introduces the list inside it.
     found: list[str] = []
-    for previous, block in zip([None, *blocks], blocks, strict=False):
+    lists = [place for place, block in enumerate(blocks) if block.type == kind]
+    # Numbers that count on past paragraphs own them. The last item owns as many blocks as the one before it.
+    is_spread = kind == "ordered_list" and len(lists) > 1 and all(blocks[at].attrs.get("start") for at in lists[1:])
+    owned = range(lists[0], 2 * lists[-1] - lists[-2]) if is_spread else range(0)
+    for place, (previous, block) in enumerate(zip([None, *blocks], blocks, strict=False)):
         if block.type == kind:
             found += map(_text, block.children)
-        elif block.type == "bullet_list" and previous and previous.type == kind:
+        elif (block.type == "bullet_list" and previous and previous.type == kind) or (
+            place in owned and block.type != "heading"
+        ):
             found[-1] += f"\n{_text(block)}"  # Details that were not indented under their number.
         elif block.type == "blockquote" and not items:
             found += _list_items(block.children)

@@ -55,7 +55,7 @@ async def test_notes_are_taken_after_an_answer_and_a_wound_counts_once(ollama, i
     wound = call("update_sheet", name="brann", field="Hit_Points", change=-7)
     ollama.script(call("roll_dice", notation="2d6"), wound, "Maud falls.", notes, outdated)
     async with chatting(GM | {"keep_notes": True}) as chat:
-        await chat.say("We fight, and I loot 9 gold.")
+        await chat.say("We fight. I shoot 3 arrows, and loot 9 gold.")
     assert read_facts(ice.facts) == ["The pass is closed.", "Maud is dead."]
     assert sheet_named(ice, "Brann").lines == ["Hit points: 11/18", "Class: fighter", "Arrows: 17", "Gold: 9"]
     assert chat.asked == [] and not chat.of(ev.ToolResult)[0].secret
@@ -160,3 +160,28 @@ async def test_notes_with_a_name_or_a_total_from_nowhere_are_dropped(ollama, ice
     async with chatting(GM | {"keep_notes": True}) as chat:
         await chat.say("I wait.")
     assert chat.of(ev.ToolCall) == [] and ollama.chats[-1]["format"]
+
+
+def test_a_sheet_knows_a_fields_initials_and_adds_to_a_decimal(ice):
+    sheet = sheet_named(ice, "Oda")
+    sheet.update("hit points", "18")
+    sheet.update("HP", "11")
+    sheet.update("gold", "2.5")
+    sheet.update("gold", "", -3)
+    assert sheet.lines == ["hit points: 11", "gold: -0.5"]
+
+
+async def test_a_wound_that_the_turn_never_gave_is_dropped(ollama, ice):
+    rows = [{"name": "Brann", "field": "hit points", "change": -4, "now": 21}]
+    ollama.script("Snow falls.", json.dumps({"numbers": rows, "facts": []}))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("Brann waits.")
+    assert chat.of(ev.ToolCall) == [] and ollama.chats[-1]["format"]
+
+
+async def test_a_secret_made_of_another_secrets_words_is_kept(ollama, ice):
+    secrets = ["The mayor thinks that Aldric is the wolf, but Oda is.", "Oda is the mayor."]
+    ollama.script(*(call("keep_secret", secret=each) for each in secrets), "Snow falls.")
+    async with chatting(GM) as chat:
+        await chat.say("I wait.")
+    assert secrets[1] in ice.secrets.read_text()

@@ -20,7 +20,9 @@ from lessy_tui.modules.lists import items_in
         "- Parts:\n  - Old bridge\n  - New road",
         "```markdown\n1. Old bridge\n2. New road\n```",
         "> 1. Old bridge\n> 2. New road",
-        "1. Old bridge\n\nAnd then:\n\n2. New road\n\nMind these:\n- time\n- cost",
+        "1. Old bridge\n2. New road\n\nMind these:\n- time\n- cost",
+        "# Budget 2025: two parts\n- Old bridge\n- New road",
+        "**Part 1:** Old bridge\n**Part 2:** New road",
     ],
 )
 def test_a_list_as_models_write_it(answer):
@@ -46,3 +48,8 @@ def test_a_question_in_prose_is_one_item_whatever_dots_it_has():
 
 def test_prose_has_no_items():
     assert items_in("It rained in\n1984. Then it stopped.") == []
+
+
+def test_paragraphs_under_a_number_belong_to_it():
+    answer = "**1. The crypt**\n\nThree ghouls.\n\n**2. The tower**\n\nA harpy.\n\nThat is all."
+    assert items_in(answer) == ["The crypt\nThree ghouls.", "The tower\nA harpy."]

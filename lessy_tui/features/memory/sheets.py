@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from lessy_tui.errors import LessyError
@@ -10,7 +11,7 @@ from lessy_tui.features.memory.worlds import World
 from lessy_tui.suggest import fold
 
 _TITLE = re.compile(r"\A\s*# +(.+)")
-_NUMBER = re.compile(r"-?\d{1,3}(?:,\d{3})+|-?\d+")
+_NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 _OUT_OF = re.compile(r"-?\d+(\s*/\s*\d+)")
 
 
@@ -28,7 +29,10 @@ class Sheet:
 
     def line_of(self, field: str) -> str:
         """Empty if the sheet has no such field."""
-        return next((line for line in self.lines if fold(_split(line)[0]) == fold(field)), "")
+        fields = {line: _split(line)[0] for line in self.lines}
+        same = (line for line, name in fields.items() if fold(name) == fold(field))
+        short = (line for line, name in fields.items() if _abbreviates(name, field) or _abbreviates(field, name))
+        return next(same, "") or next(short, "")
 
     def value_of(self, field: str) -> str:
         return _split(self.line_of(field))[1]
@@ -36,9 +40,9 @@ class Sheet:
     def fields(self) -> list[str]:
         return [field for field, value in map(_split, self.lines) if value]
 
-    def number_of(self, field: str) -> int | None:
+    def number_of(self, field: str) -> Decimal | None:
         number = _NUMBER.search(self.value_of(field))
-        return int(number[0].replace(",", "")) if number else None
+        return Decimal(number[0].replace(",", "")) if number else None
 
     def update(self, field: str, value: str, change: int = 0) -> tuple[str, str]:
         """Set the field, or with no `value` add `change` to its number. Returns the old value and the new."""
@@ -56,13 +60,18 @@ class Sheet:
         if number is None:
             fields = ", ".join(self.fields()) or "none"
             raise LessyError(f"{self.name} has no number for {field} yet, so give its value. The fields are: {fields}.")
-        total = int(number[0].replace(",", "")) + change
+        total = Decimal(number[0].replace(",", "")) + change
         return f"{old[: number.start()]}{total}{old[number.end() :]}"
 
 
 def _split(line: str) -> tuple[str, str]:
     field, _, value = line.replace("**", "").partition(":")
     return field.strip(), value.strip()
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """As HP does hit points."""
+    return len(short) > 1 and short.casefold() == "".join(word[0] for word in long.casefold().split())
 
 
 def _with_maximum(value: str, old: str) -> str:

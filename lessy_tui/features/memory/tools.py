@@ -190,7 +190,7 @@ def _unmarked(secret: str) -> str:
 async def keep_secret(ctx: ToolContext, secret: Annotated[str, "One short sentence"]) -> ToolOutput:
     """Save a hidden plot twist that you have just invented."""
     world, secret = _world(ctx), _line(_unmarked(secret))
-    if _matches([world.secrets], secret):
+    if any(_same(secret, kept) for kept in read_facts(world.secrets)):
         return ToolOutput("That is already kept.", secret=True)
     # Kept as a secret, an open fact could no longer be said.
     parts = sentences(secret)

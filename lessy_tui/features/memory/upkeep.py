@@ -94,8 +94,9 @@ def _sheet_calls(loop: Loop, world: World, rows: list[dict[str, Any]], stated: s
         number = sheet_named(world, cell["name"]).number_of(cell["field"])
         if number == row["now"]:
             continue
-        if row["change"] and number is not None:  # Lessy does the sum.
-            calls.append((run.tools["update_sheet"], cell | {"change": row["change"]}))
+        change = row["change"]
+        if change and number is not None and stated & {str(abs(change)), str(abs(number + change))}:  # Lessy adds.
+            calls.append((run.tools["update_sheet"], cell | {"change": change}))
         elif str(abs(row["now"])) in stated:
             calls.append((run.tools["update_sheet"], cell | {"value": row["now"]}))
     return calls
