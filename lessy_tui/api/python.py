@@ -12,9 +12,10 @@ from lessy_tui.api.result import Result
 from lessy_tui.api.session import Session
 from lessy_tui.api.setup import load_modules
 from lessy_tui.backends import local
+from lessy_tui.core.approvals import Approvals
 from lessy_tui.core.events import Choice
 from lessy_tui.core.feature import approval_kinds
-from lessy_tui.core.tool import Approval, AskUser
+from lessy_tui.core.tool import Approval
 from lessy_tui.errors import LessyError
 from lessy_tui.sessions.store import Store
 from lessy_tui.settings.address import address_of
@@ -76,20 +77,18 @@ async def open_chat(
             yield chat
 
 
-def _answering(allow: Collection[str], approve: Approve | None) -> AskUser:
+def _answering(allow: Collection[str], approve: Approve | None) -> Approvals:
     for kind in allow:
         if kind not in approval_kinds():
             raise LessyError(f"`allow` cannot name {kind!r}. It takes: {', '.join(approval_kinds())}.")
 
     async def answer(approval: Approval) -> Choice:
-        if approval.allowed_by(allow):
-            return "once"
         agreed = approve(approval) if approve else False
         if inspect.isawaitable(agreed):
             agreed = await agreed
         return "once" if agreed is True else "no"  # Not any true value, such as the string "no".
 
-    return answer
+    return Approvals(answer, allow)
 
 
 @contextmanager

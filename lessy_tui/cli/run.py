@@ -15,6 +15,7 @@ from lessy_tui.cli.first_run import ready_server
 from lessy_tui.cli.piped import piped_text
 from lessy_tui.cli.run_file import save, writable_path
 from lessy_tui.cli.run_output import JsonOutput, Output, TextOutput
+from lessy_tui.core.approvals import Approvals
 from lessy_tui.core.events import Attachment, Choice, Event
 from lessy_tui.core.feature import approval_kinds
 from lessy_tui.core.history import History
@@ -88,8 +89,6 @@ def command(
         raise click.UsageError("Give a prompt, pipe one in, or name a module that has a query.")
 
     async def ask(approval: Approval) -> Choice:
-        if approval.allowed_by(allow):
-            return "once"
         output.note(f"Refused: {approval.question} To say yes, add --allow {approval.kind}.")
         return "no"
 
@@ -102,7 +101,7 @@ def command(
         for problem in catalog.problems:
             output.note(problem)
         with ready_server(config, yes=yes, only_for=entry) as config:
-            lessy, start = Session(config, catalog, log, ask), len(log.events)
+            lessy, start = Session(config, catalog, log, Approvals(ask, allow)), len(log.events)
             asyncio.run(_run(lessy, output, entry, text, attachments, typed.strip() if piped else None))
         status = _status(output, lessy, log.events[start:])
         _deliver(output, status, last, path, log)

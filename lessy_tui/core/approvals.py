@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from lessy_tui.core import events as ev
@@ -28,21 +28,25 @@ async def approval_for(tool: Tool, context: ToolContext, arguments: dict[str, An
 class Approvals:
     """An "always" is a line in `approvals.txt`, which the user can delete to take it back."""
 
-    def __init__(self, ask: AskUser) -> None:
-        self._ask = ask
+    def __init__(self, ask: AskUser, allow: Collection[str] = ()) -> None:
+        self._ask, self._allow = ask, allow
         self._until_exit: set[str] = set()
         self._one_at_a_time = asyncio.Lock()
 
     def holds(self, approval: Approval) -> bool:
+        """Whether the answer is yes without asking anyone."""
+        return approval.allowed_by(self._allow) or self._was_given(approval)
+
+    def _was_given(self, approval: Approval) -> bool:
         return (approval.key is not None and _line(approval) in self._until_exit) or is_granted(approval)
 
     async def check(self, approval: Approval, store: Callable[[ev.Event], ev.Event], secret: bool = False) -> bool:
         """`store` records the question and its answer in the session."""
         async with self._one_at_a_time:
-            if self.holds(approval):
+            if self._was_given(approval):
                 return True
             asked = store(ev.ApprovalAsked(approval.kind, approval.question, approval.detail, secret))
-            choice = await self._ask(approval)
+            choice = "once" if approval.allowed_by(self._allow) else await self._ask(approval)
             store(ev.ApprovalAnswered(asked.seq, approval.kind, choice))
             if choice == "always":
                 grant(approval)

@@ -28,12 +28,12 @@ class OnlyAllowed(Approvals):
 
     def __init__(self, kinds: Collection[str]) -> None:
         async def ask(approval: Approval) -> ev.Choice:
-            return "once" if approval.allowed_by(kinds) else "no"
+            return "no"
 
-        super().__init__(ask)
+        super().__init__(ask, kinds)
 
-    def holds(self, approval: Approval) -> bool:
-        return approval.kind == "module" and super().holds(approval)
+    def _was_given(self, approval: Approval) -> bool:
+        return approval.kind == "module" and super()._was_given(approval)
 
 
 class Service:

@@ -39,8 +39,12 @@ async def test_it_sees_no_secret(root, shell, monkeypatch, home):
         file.write_text("marker")
     (root / ".git").mkdir()
     (root / ".git/config").write_text("url = https://ann:marker@example.org/a.git")
+    (submodule := root / ".git/modules/vendor/b").mkdir(parents=True)
+    (submodule / "config").write_text("url = https://ann:marker@example.org/b.git")
     (root / "open.txt").write_text("visible")
-    output = await shell("env; cat open.txt .git/config " + " ".join(f"'{file}'" for file in files))
+    output = await shell(
+        "env; cat open.txt .git/config .git/modules/vendor/b/config " + " ".join(f"'{file}'" for file in files)
+    )
     assert "visible" in output
     assert "marker" not in output
 

@@ -131,3 +131,7 @@ async def test_no_file_is_made_where_none_may_be_read(root, context, path):
 def test_the_syntax_of_a_newer_python_is_not_refused(source):
     assert syntax_error("a.py", source) == ""
     assert syntax_error("a.py", "lazy import\n").startswith("line 1")
+
+
+async def test_an_added_line_takes_the_indent_that_the_model_left_out(edit):
+    assert await edit("db:\n  port: 80\n", "port: 80", "port: 80\nhost: h", "a.yaml") == b"db:\n  port: 80\n  host: h\n"

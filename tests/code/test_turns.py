@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+import lessy_tui
 from lessy_tui.core import events as ev
+from lessy_tui.features.code.testing import runs_tests
 from tests.support.harness import call_json, chatting, text_of
 from tests.support.scripted import Reply
 
@@ -227,3 +229,45 @@ async def test_a_fix_that_lost_its_last_bracket_is_still_tried(ollama, small, ca
     ollama.script(WANTS_FIX, line("return y + 2", "return sum([y, y]"))
     await coder()
     assert calc.read_text().endswith("    return sum([y, y])\n")
+
+
+async def test_a_pipe_does_not_turn_a_failure_into_a_pass(ollama):
+    command = "python test_calc.py | tail -5"
+    wish = json.dumps({"wants": "edit", "test": command})
+    ollama.script(edit(new="y * 3"), wish, "Done.")
+    _, answer = await coder(f"`{command}` fails. Fix calc.py.")
+    assert answer.notes[-1].startswith("The tests fail")
+
+
+@pytest.mark.parametrize("command", ["cat test_calc.py", "ruff check .", "git diff tests/test_calc.py"])
+def test_a_command_that_only_names_a_test_is_no_test_run(command):
+    assert not runs_tests(command)
+
+
+async def test_an_old_whole_read_does_not_allow_overwriting_lines_added_since(ollama, calc):
+    ollama.script("Read.")
+    async with chatting(choice="session") as chat:
+        await chat.say("Look at calc.py.", "Coder")
+        calc.write_text(BUGGY + "mine = 1\n")
+        part = Reply(calls=[("read_file", {"path": "calc.py", "start_line": 1, "end_line": 2})])
+        ollama.script(part, Reply(calls=[("write_file", {"path": "calc.py", "content": "x = 1\n"})]), "I could not.")
+        await chat.say("Go on.")
+    assert "has not been read whole" in chat.of(ev.ToolResult)[-1].text
+    assert calc.read_text().endswith("mine = 1\n")
+
+
+async def test_a_session_says_when_its_folder_has_changed(ollama, root, monkeypatch):
+    (root / "other").mkdir()
+    ollama.script("Hello.", "Hello again.")
+    async with chatting(choice="session") as chat:
+        await chat.say("Hello.", "Coder")
+        monkeypatch.chdir(root / "other")
+        await chat.say("Hello.")
+    assert f"This session worked in {root}." in str(chat.of(ev.Notice)[-1])
+
+
+async def test_allowing_the_folder_gives_a_reviewer_the_projects_rules(ollama, root):
+    (root / "AGENTS.md").write_text("Spell colour with a u.")
+    ollama.script("Fine.")
+    await asyncio.to_thread(lessy_tui.ask, "Review it.", module="Reviewer", allow=["folder"])
+    assert "Spell colour" in text_of(ollama.chats[0])

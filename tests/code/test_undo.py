@@ -86,7 +86,8 @@ async def test_a_file_with_no_copy_is_reported(root, monkeypatch):
 
 def test_what_a_killed_command_changed_is_found_and_asked_about(root):
     (root / "a.txt").write_text("one")
-    Checkpoints(root).before_command("1")
+    begin = f"import pathlib, {checkpoints.__name__} as c; c.Checkpoints(pathlib.Path()).before_command('1')"
+    subprocess.run([sys.executable, "-c", begin], check=True)
     (root / "a.txt").write_text("half")
     assert "overwrite later changes to a.txt" in str(undo().exception)
     undo("--force")
@@ -157,3 +158,30 @@ def test_a_kill_at_any_write_leaves_each_file_old_or_new_and_undo_finishes(root,
         undo()
         assert tree(folder) == tree(root / "0"), folder.name
     assert states == {("one", "one"), ("two", "one"), ("two", "two"), ("three", "two"), ("one", "two")}
+
+
+async def test_a_moved_file_with_no_copy_is_moved_back(root, monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_FILE_BYTES", 10)
+    (root / "big.csv").write_text("more than ten bytes")
+    before = tree(root)
+    await run_in_project("1", "mkdir data && mv big.csv data/", 20, print)
+    assert "Took back the changes to big.csv" in undo().output
+    assert tree(root) == before
+
+
+async def test_what_was_made_of_a_file_with_no_copy_is_not_deleted(root, monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_FILE_BYTES", 10)
+    (root / "big.csv").write_text("more than ten bytes")
+    await run_in_project("1", "gzip big.csv", 20, print)
+    assert "Left big.csv.gz" in undo().output
+    assert (root / "big.csv.gz").exists()
+
+
+def test_a_look_at_the_diff_leaves_a_running_commands_record_alone(root):
+    (root / "a.txt").write_text("one")
+    Checkpoints(root).before_command("1")
+    assert "still running" in str(undo("--diff").exception)
+    (root / "a.txt").unlink()
+    Checkpoints(root).after_command("1")
+    undo()
+    assert (root / "a.txt").read_text() == "one"

@@ -120,11 +120,13 @@ def _as_last_seen(folder: ProjectFolder, events: Sequence[Event], path: Path) ->
 def _knows_all_of(folder: ProjectFolder, events: Sequence[Event], path: Path) -> bool:
     """Whether the model wrote the file, or was shown all of it. Otherwise it would drop lines that it never saw."""
     lines = folder.data(path).count(b"\n")
-    for result in events:
+    for result in reversed(events):
         if isinstance(result, ToolResult) and result.ok and isinstance(call := events[result.call], ToolCall):
             if call.name not in ("read_file", "write_file") or (folder.root / call.arguments["path"]).resolve() != path:
                 continue
             first, last = call.arguments.get("start_line") or 1, call.arguments.get("end_line") or lines
             if result.shown is None and first <= 1 and last >= lines:
                 return True
+            if last_seen(events[: call.seq], path) != last_seen(events[: result.seq], path):
+                break  # Someone else had changed it, so earlier reads no longer count.
     return False

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+import psutil
 from filelock import FileLock
 from msgspec import Struct
 
@@ -37,6 +38,12 @@ class Version(Struct, frozen=True):
     mode: int
     kept: bool = True
 
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """Of a file that was not kept: the parts of its stamp that a move leaves alone."""
+        size, modified, _, inode = self.digest.rsplit("-", 3)
+        return size, modified, inode
+
 
 class Entry(Struct):
     before: Version | None  # None where there was no file.
@@ -51,6 +58,7 @@ class Record(Struct):
     files: dict[str, Entry] = {}  # By `_key` of the path.
     folders: list[str] = []  # That the turn made.
     running: Snapshot | None = None  # The project before a command that has not ended.
+    runner: tuple[int, float] | None = None  # The id and start time of the process that began that command.
 
 
 class Snapshot(Struct):
@@ -104,6 +112,7 @@ class Checkpoints:
     def before_command(self, turn: str) -> None:
         with self._recording(turn) as record:
             record.running = self._snapshot()
+            record.runner = os.getpid(), psutil.Process().create_time()
 
     def after_command(self, turn: str) -> None:
         with self._recording(turn) as record:
@@ -120,7 +129,7 @@ class Checkpoints:
             _note(record, key, before.files.get(key), after.files.get(key))
             record.files[key].mixed |= mixed
         record.folders += sorted(set(after.folders) - set(before.folders))
-        record.running = None
+        record.running = record.runner = None
 
     @contextmanager
     def _recording(self, turn: str) -> Iterator[Record]:
@@ -216,6 +225,8 @@ class Checkpoints:
     def latest(self) -> tuple[str, Record] | None:
         """The last turn that changed something. Call it with the lock held."""
         for turn, record in self._newest_first():
+            if record.runner and _is_alive(*record.runner):
+                raise LessyError("A command is still running in this project. Wait for it, or stop it.")
             if record.running:  # Lessy was killed during a command, and anyone may have changed things since.
                 self._settle(record, mixed=True)
                 self._save(turn, record)
@@ -268,6 +279,13 @@ def _note(record: Record, key: str, before: Version | None, after: Version | Non
     if before and before != entry.before and before not in entry.earlier:
         entry.earlier.append(before)
     entry.after = after
+
+
+def _is_alive(pid: int, started: float) -> bool:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return process.create_time() == started and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def _stamp(status: os.stat_result) -> str:

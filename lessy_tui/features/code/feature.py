@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lessy_tui.core import events as ev
@@ -12,10 +13,12 @@ from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run, Section
 from lessy_tui.core.tool import Tool, ToolOutput
 from lessy_tui.settings.config import Config
+from lessy_tui.text import well_formed
 
 if TYPE_CHECKING:
     from lessy_tui.features.code.verdict import Verdict
 
+FOLDER = "project_folder"  # A key of the session's state.
 LARGEST_MAP = 1000  # Tokens.
 LINES_AROUND = 60  # Of a line that the request names.
 
@@ -30,6 +33,14 @@ def _command(description: str, function: str) -> Command:
 
 def _within(run: Run, tokens: int) -> Callable[[str], bool]:
     return lambda text: run.model.counter.count(text) <= tokens
+
+
+def _note_the_folder(run: Run) -> None:
+    here, before = well_formed(str(Path.cwd().resolve())), run.history.state.get(FOLDER)
+    if before != here:
+        run.store(ev.State({FOLDER: here}))
+    if before not in (None, here):
+        run.store(ev.Notice(f"This session worked in {before}. Its tools now work in {here}, where Lessy was started."))
 
 
 class Code(Feature):
@@ -60,6 +71,8 @@ class Code(Feature):
         from lessy_tui.features.code.knowledge import instructions, project_map
         from lessy_tui.features.code.reading import project, reading_approval
 
+        if run.turn.seq in run.history.runs:  # Otherwise the server is only reading ahead.
+            _note_the_folder(run)
         approval, may_ask = reading_approval(), "edit_file" in run.tools and bool(run.turn.user.text)
         # `run.approve` would settle the prompt's sections, which are yet to be made.
         if may_ask and not await run.approvals.check(approval, run.store):

@@ -41,6 +41,8 @@ def _exact(text: str, old: str, new: str) -> list[str]:
     readings = [new]
     if margin.isspace():  # `old` left out some of its indent, so `new` may have too, or may have put it back.
         readings += [new.replace("\n", "\n" + margin), new.removeprefix(margin)]
+        if "\n" not in old and not indent_of(old) and re.match(r".*\n\S", new):  # The next line belongs beside it.
+            readings.insert(0, readings[1])
     return [before + reading + after for reading in dict.fromkeys(readings)]
 
 

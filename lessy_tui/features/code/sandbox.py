@@ -120,13 +120,24 @@ def _bubblewrap(rules: Rules) -> list[str]:
     arguments += ["--bind", rules.root, rules.root]
     for path in rules.read_only:
         arguments += ["--ro-bind", path, path]
-        if cleaned := _without_credentials(path / "config", rules.scratch.parent):
-            arguments += ["--ro-bind", cleaned, path / "config"]
+        for config in _git_configs(path):
+            if cleaned := _without_credentials(config, rules.scratch.parent):
+                arguments += ["--ro-bind", cleaned, config]
     empty = rules.scratch.with_name("empty")
     empty.touch()
     for path in rules.hidden:
         arguments += ["--tmpfs", path, "--remount-ro", path] if path.is_dir() else ["--ro-bind", empty, path]
     return list(map(str, [*arguments, "--remount-ro", "/", "--chdir", rules.root, "--"]))
+
+
+def _git_configs(git_folder: Path) -> list[Path]:
+    """The repository's own, and its submodules'."""
+    configs = [git_folder / "config"]
+    for folder, inner, files in (git_folder / "modules").walk():
+        if "config" in files:
+            configs.append(folder / "config")
+            inner[:] = [name for name in inner if name == "modules"]
+    return configs
 
 
 def _without_credentials(git_config: Path, folder: Path) -> Path | None:
@@ -148,7 +159,7 @@ def seatbelt_profile(rules: Rules) -> str:
         return " ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in paths)
 
     system = map(Path, ("/System", "/Library", "/Applications", "/dev", "/private/etc", "/private/var/db"))
-    configs = [path / "config" for path in rules.read_only]
+    configs = [config for path in rules.read_only for config in _git_configs(path)]
     hidden = [*rules.hidden, *(path for path in configs if _without_credentials(path, rules.scratch.parent))]
     lines = [
         "(version 1)",

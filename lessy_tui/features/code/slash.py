@@ -8,23 +8,32 @@ from lessy_tui.core.events import Attachment, Notice
 from lessy_tui.core.feature import CommandContext, CommandResult
 from lessy_tui.core.tool import Approval
 from lessy_tui.errors import LessyError
+from lessy_tui.features.code.feature import FOLDER
 from lessy_tui.features.code.output import gist
 from lessy_tui.features.code.process import execute
 from lessy_tui.features.code.running import MOST_SECONDS, MOST_SHOWN
 from lessy_tui.features.code.sandbox import Launch, shell
 from lessy_tui.features.code.toolchains import PLAIN_OUTPUT
 from lessy_tui.features.code.undo import last_diff, names, plan_undo, take_back
-from lessy_tui.text import one_line
+from lessy_tui.text import one_line, well_formed
+
+
+def _project(context: CommandContext) -> Path:
+    """Another project's last turn is not this session's to take back."""
+    here = Path.cwd().resolve()
+    if (folder := context.history.state.get(FOLDER)) not in (None, well_formed(str(here))):
+        raise LessyError(f"This session worked in {folder}. Start Lessy there, or run `lessy undo` there.")
+    return here
 
 
 async def diff(context: CommandContext, words: str) -> CommandResult:
-    return CommandResult(document=await asyncio.to_thread(last_diff, Path.cwd()), language="diff")
+    return CommandResult(document=await asyncio.to_thread(last_diff, _project(context)), language="diff")
 
 
 async def undo(context: CommandContext, words: str) -> CommandResult:
     if words.strip() not in ("", "keep"):
         raise LessyError("Type /undo, or /undo keep to leave the files that have changed since.")
-    plan = await asyncio.to_thread(plan_undo, Path.cwd())
+    plan = await asyncio.to_thread(plan_undo, _project(context))
     overwrite = bool(plan.conflicts) and not words.strip()
     if overwrite:
         question = f"Overwrite the later changes to {names(plan.conflicts)}?"

@@ -125,7 +125,7 @@ class CodingTurn:
         if len(plain) == 1:
             return plain[0]
         given = (await self._wished()).command if self._may_name_command else ""
-        return given or self.run.module.test_command or await self._project_command()
+        return testing.failing_with_any_part(given or self.run.module.test_command or await self._project_command())
 
     async def _project_command(self) -> str:
         return await asyncio.to_thread(testing.project_command, self.root)

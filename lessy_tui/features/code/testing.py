@@ -1,6 +1,7 @@
 """Which command runs a project's tests, and how they stand in a turn."""
 
 import json
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -12,8 +13,9 @@ from lessy_tui.features.code.knowledge import is_test
 from lessy_tui.features.code.toolchains import environment
 
 _RUNNERS = re.compile(
-    r"(?:^|[\s/])(?:pytest|unittest|tox|nox|jest|vitest|mocha|ctest|rspec|phpunit|test|check)(?:\s|$)"
+    r"(?:^|[\s/])(?:pytest|unittest|tox|nox|jest|vitest|mocha|ctest|rspec|phpunit|test|make check)(?:\s|$)"
 )
+_INTERPRETERS = re.compile(r"(?:^|[\s/])(?:python[\d.]*|node|tsx|bun|deno|ruby|perl|php|bash|sh|uv run)\s")
 _FAILURE_COUNT = re.compile(
     r"(\d+) (?:failed|failing|errors?)\b|\b(?:failures|errors)=(\d+)|^# fail (\d+)", re.MULTILINE
 )
@@ -81,8 +83,13 @@ def has_unquoted_command(request: str, root: Path) -> bool:
 
 def runs_tests(command: str) -> bool:
     """Whether it names a test runner or a test file, and its status is that program's own."""
-    names_tests = bool(_RUNNERS.search(command)) or any(is_test(word) for word in command.split()[1:])
-    return names_tests and not re.search(r"[|;]", command)
+    runs_a_test_file = _INTERPRETERS.search(command) and any(map(is_test, command.split()[1:]))
+    return bool(_RUNNERS.search(command) or runs_a_test_file) and not re.search(r"[|;]", command)
+
+
+def failing_with_any_part(command: str) -> str:
+    """A shell gives the status of the last program, so `pytest | tail` would always pass."""
+    return f"set -eo pipefail; {command}" if re.search(r"[|;]", command) and os.name != "nt" else command
 
 
 def failure_count(output: str) -> int | None:

@@ -23,6 +23,8 @@ class Undo:
     turn: str
     safe: dict[str, Version | None] = field(default_factory=dict)  # What each goes back to.
     conflicts: dict[str, Version | None] = field(default_factory=dict)  # These hold changes that are not Lessy's.
+    moved: dict[str, str] = field(default_factory=dict)  # From new name to old, of files that have no copy.
+    spared: list[str] = field(default_factory=list)  # New files that may hold all that is left of a lost one.
     lost: list[str] = field(default_factory=list)  # These cannot be put back.
     conflict_diff: str = ""  # What overwriting the conflicts would do.
 
@@ -56,16 +58,22 @@ def take_back(root: Path, agreed: Undo, overwrite: bool) -> str:
         contents = {name: store.contents(version) for name, version in files.items() if version}
         for name in files.keys() - contents.keys():
             (store.root / name).unlink()
+        for new, old in undo.moved.items():
+            _make_parent(store.root / old)
+            (store.root / new).rename(store.root / old)
         _tidy(store.root, record)
         for name, version in files.items():
             if version:
                 _restore(store.root / name, version, contents[name])
         store.forget(turn)
-    lines = [f"Took back the changes to {names(files)}." if files else "No file needed putting back."]
+    restored = [*files, *undo.moved.values()]
+    lines = [f"Took back the changes to {names(restored)}." if restored else "No file needed putting back."]
     if undo.conflicts and not overwrite:
         lines.append(f"Left {counted(len(undo.conflicts), 'file')} with later changes: {names(undo.conflicts)}.")
     if undo.lost:
         lines.append(f"Could not put back {names(undo.lost)}: no copy was kept, or something else is in the way.")
+    if undo.spared:
+        lines.append(f"Left {names(undo.spared)}, which may hold what is left of that.")
     return " ".join(lines)
 
 
@@ -78,7 +86,10 @@ def _latest(store: Checkpoints) -> tuple[str, Record]:
 def _plan(store: Checkpoints, turn: str, record: Record) -> Undo:
     undo = Undo(turn)
     files = {file_name(key): entry for key, entry in sorted(record.files.items())}
+    undo.moved = _moves(store, files)
     for name, entry in files.items():
+        if name in undo.moved or name in undo.moved.values():
+            continue
         now = store.version(store.root / name, keep=all(each.kept for each in (entry.before, entry.after) if each))
         is_lessys = now == entry.after or now in entry.earlier
         if now == entry.before or (entry.before == entry.after and not is_lessys):
@@ -90,7 +101,25 @@ def _plan(store: Checkpoints, turn: str, record: Record) -> Undo:
         else:
             undo.conflicts[name] = entry.before
             undo.conflict_diff += _diff(store, name, now, entry.before)
+    if any(files[name].after is None for name in undo.lost):
+        undo.spared = [name for name, version in undo.safe.items() if version is None]
+        undo.safe = {name: version for name, version in undo.safe.items() if version}
     return undo
+
+
+def _moves(store: Checkpoints, files: dict[str, Entry]) -> dict[str, str]:
+    """Files that were too large or too secret to copy, and that the turn only moved."""
+    gone = {
+        entry.before.identity: name
+        for name, entry in files.items()
+        if entry.before and not entry.before.kept and not os.path.lexists(store.root / name)
+    }
+    moves = {}
+    for name, entry in files.items():
+        now = store.version(store.root / name, keep=False) if gone and entry.before is None else None
+        if now and (old := gone.pop(now.identity, None)) and not _is_blocked(store.root, old, {}):
+            moves[name] = old
+    return moves
 
 
 def _is_blocked(root: Path, name: str, files: dict[str, Entry]) -> bool:
@@ -117,10 +146,14 @@ def _tidy(root: Path, record: Record) -> None:
             (root / file_name(key)).rmdir()
 
 
-def _restore(path: Path, version: Version, data: bytes) -> None:
+def _make_parent(path: Path) -> None:
     if path.parent.resolve() != path.parent:
         raise LessyError(f"{path} was not put back, since a folder above it is now a link.")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _restore(path: Path, version: Version, data: bytes) -> None:
+    _make_parent(path)
     unfinished = path.with_name(f".lessy-{os.urandom(4).hex()}.part")
     if stat.S_ISLNK(version.mode):
         unfinished.symlink_to(os.fsdecode(data))
