@@ -55,7 +55,7 @@ async def lessy(config: Config, prompt: str, module: str = "", **keys: Any) -> O
             case ev.ModelCall(outcome="internal" | "unusable") if signal.prompt_tokens:
                 outcome.steps.append(" ".join(f"{signal.content} {signal.reason}".split()))
             case ev.Answer():
-                outcome.text = signal.text
+                outcome.text = signal.shown
                 outcome.steps += [f"marked {term}" for term in signal.unverified_terms]
             case ev.Error():
                 outcome.steps.append(f"error {signal.message}")

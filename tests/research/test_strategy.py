@@ -149,3 +149,27 @@ async def test_with_guidance_off_nothing_is_decided_for_the_model(ollama, small,
     async with chatting(PLAIN | {"guidance": False}, web=web) as chat:
         await chat.say(QUESTION)
     assert (len(ollama.chats), ollama.lookups) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "added"),
+    [
+        ("Odile Varn is published by Tern Press, based in Whitby.", " [1] [2]"),
+        ("Tern Press is based in Whitby.", " [2]"),
+        ("Tern Press is based in Leeds.", ""),
+        ("I found nothing on where that press might be.", ""),
+    ],
+)
+async def test_a_brief_answer_gets_the_citations_that_it_lacks(ollama, small, web, reply, added):
+    ollama.script(reply)
+    ollama.decisions.extend([*LOOK_UP, {"search": "Tern Press"}])
+    async with chatting(PLAIN, web=web) as chat:
+        answer = await chat.say(QUESTION)
+    assert (answer.text, answer.shown) == (reply, reply + added)
+
+
+async def test_a_small_model_is_told_the_language_by_name(ollama, small, web, site):
+    ollama.decisions.extend([{"kind": "knowledge"}, {"web": "fine"}, {"language": "Spanish"}])
+    async with chatting(PLAIN, web=web) as chat:
+        await chat.say(f"¿Dónde está? {site.url}/tern")
+    assert "in Spanish." in text_of(ollama.chats[-1])

@@ -44,6 +44,8 @@ class ResearchFeature(Feature):
             answer.sources = support.cited_sources(run, answer)
             if _read_the_web(run):
                 answer.unverified_terms = support.unverified_terms(run, answer)
+                if not (answer.unverified_terms or run.module.output) and (added := support.missing_citations(answer)):
+                    answer.public = answer.shown.rstrip() + added
         answer.from_memory = run in self._from_memory and not answer.sources
 
 

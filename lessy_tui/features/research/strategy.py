@@ -12,7 +12,7 @@ from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run
 from lessy_tui.core.tool import Tool
 from lessy_tui.features.research.support import names_not_read
-from lessy_tui.features.research.triage import Triage, first_query, objection, search_words, sends, triage
+from lessy_tui.features.research.triage import Triage, first_query, language_of, objection, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
 from lessy_tui.retrieval.evidence import how_many
 from lessy_tui.sentences import QUESTION_MARKS
@@ -22,10 +22,13 @@ NEXT_SEARCH = (
     '(Do not answer yet. As JSON, give in "search" a short query for the fact that is still missing. '
     "Use the names that you have just learnt.)"
 )
-ANSWER = (
-    "Answer from the passages above, in the language of the question, citing them like [1]. Be brief.\nQuestion: {}"
+ANSWER = "Answer from the passages above, in {language}, citing them like [1]. Be brief.\nQuestion: {question}"
+# Asked to cite a brief answer, a small model mostly does not, or gives the wrong number. So Lessy finds the sources.
+SMALL_ANSWER = (
+    "Answer from the passages above in one full sentence, in {language}. "
+    "Write names, places and dates in full, as the passages do.\nQuestion: {question}"
 )
-WORK_FROM = "Now reply from what you read above, in the language of my request, citing it like [1].\nRequest: {}"
+WORK_FROM = "Now reply from what you read above, in {language}, citing it like [1].\nRequest: {question}"
 # Said only when there is a reason to: invited to, a small model gives up on half the questions that it could answer.
 NOT_MENTIONED = "\nNo passage mentions {}. If the passages do not give the answer, say that you found nothing."
 NOTHING_READ = "Nothing could be read for this. Say so, and answer only what you are sure of."
@@ -150,11 +153,19 @@ class Research:
         words = " ".join(without_urls(user.own_words if user.kind == "typed" else user.text).split())
         return words if 0 < len(words) <= LONGEST_REPEATED else ABOVE
 
+    async def _language(self) -> str:
+        """Unless the language is named, a small model answers in that of Lessy's instruction."""
+        user = self.run.turn.user
+        named = await language_of(self.loop, user.own_words) if self.is_small and user.kind == "typed" else ""
+        return named or "the language of my message"
+
     async def _answer(self, kind: str) -> Decision:
         run = self.run
         self.from_memory = not _has_read(run)
-        # A module with required steps says in its manual how long an answer is to be.
-        closing = (ANSWER if kind == "knowledge" and not run.module.steps else WORK_FROM).format(self._question)
+        wording = SMALL_ANSWER if self.is_small else ANSWER
+        if kind != "knowledge" or run.module.steps:  # Such a module says in its manual how long an answer is to be.
+            wording = WORK_FROM
+        closing = wording.format(language=await self._language(), question=self._question)
         if self.from_memory:
             closing = NOTHING_READ
         elif missing := names_not_read(run, self._question):

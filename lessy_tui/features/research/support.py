@@ -13,6 +13,8 @@ from lessy_tui.retrieval.evidence import paragraphs
 from lessy_tui.sentences import sentences
 
 MOST_MARKS = 12
+MOST_ADDED = 3  # Citations.
+UNSOURCED_SHARE = 0.3  # Of an answer's words.
 LONGEST_SEARCHED = 300_000  # Characters of one result.
 _CITATION = re.compile(r"(?<![A-Za-z_]\w)\[(\d{1,4}(?:, ?\d{1,4})*)\]|(?<=\s)\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|^ *#[^\n]*|^ *\d+[.)] |\[[\d, ]+\]", re.DOTALL | re.MULTILINE)
@@ -33,6 +35,24 @@ def cited_sources(run: Run, answer: ev.Answer) -> list[ev.Source]:
                 results.append(result)
     found = [replace(source, passage=_passage(source, results, answer.shown)) for source in sources.values()]
     return sorted(found, key=lambda source: source.number)
+
+
+def missing_citations(answer: ev.Answer) -> str:
+    """For one paragraph that cites nothing: the fewest sources that hold most of its words, as in " [1] [3]"."""
+    text = answer.shown.strip()
+    if "\n" in text or any(_cited(text)):
+        return ""
+    left = set(words.terms(text))
+    allowance = len(left) * UNSOURCED_SHARE
+    held = {source.number: set(words.terms(f"{source.title} {source.passage}")) for source in answer.sources}
+    numbers = []
+    while held and len(numbers) < MOST_ADDED:
+        best = max(held, key=lambda number: len(held[number] & left))
+        if len(held[best] & left) < 2:
+            break
+        left -= held.pop(best)
+        numbers.append(best)
+    return "".join(f" [{number}]" for number in sorted(numbers)) if len(left) <= allowance else ""
 
 
 def _cited(text: str) -> Iterator[int]:

@@ -48,6 +48,7 @@ WHOSE = """(Is the text about the speaker's own life, or about the world? Exampl
 "Who succeeded Pia Lund as mayor?" {{"about": "world"}}
 "{}")"""
 QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.{})"
+LANGUAGE = '(As JSON, name the "language" of this text: "{}")'
 NOTHING_PRIVATE = " Leave out anything about me."
 LONGEST_QUOTED = 600  # Characters of a message. Of a longer one, both ends are quoted.
 _CLAUSE_BREAK = re.compile(r"[.!?,;:(–—。！？，；：]| - ")
@@ -114,6 +115,13 @@ async def first_query(loop: Loop, tool: Tool) -> str:
 async def search_words(loop: Loop, question: str) -> str:
     reply = await loop.decide(question, _schema("search", {"type": "string"}), max_tokens=60)
     return str(reply["search"]).strip() if reply else ""
+
+
+async def language_of(loop: Loop, text: str) -> str:
+    if not (sample := one_line(without_urls(text), 100)):
+        return ""
+    reply = await loop.decide(LANGUAGE.format(sample), _schema("language", {"type": "string"}), max_tokens=16)
+    return one_line(str(reply["language"]), 30) if reply else ""
 
 
 def sends(tool: Tool) -> bool:
