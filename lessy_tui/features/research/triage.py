@@ -121,7 +121,8 @@ async def language_of(loop: Loop, text: str) -> str:
     if not (sample := one_line(without_urls(text), 100)):
         return ""
     reply = await loop.decide(LANGUAGE.format(sample), _schema("language", {"type": "string"}), max_tokens=16)
-    return one_line(str(reply["language"]), 30) if reply else ""
+    name = str(reply["language"]).strip() if reply else ""
+    return name if len(name.split()) <= 2 else ""  # Now and then the model copies the text instead.
 
 
 def sends(tool: Tool) -> bool:
