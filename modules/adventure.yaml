@@ -4,10 +4,19 @@
   system_prompt: |
     You gather material for a fifth-edition adventure. From the library's passages take a place, a mood and a secret,
     and name the books that they came from. If there are no passages, invent them and say so.
-    Write one short paragraph. Others will choose the monsters and write the scenes.
+    Give each in one or two sentences. Others will choose the monsters and write the scenes.
   query: |
     Find a setting for this adventure: {input}
   enable_chroma: true
+  output:  # Left to write prose, a small model writes the whole story here.
+    type: object
+    properties:
+      place: {type: string}
+      mood: {type: string}
+      secret: {type: string}
+      books: {type: string}
+    required: [place, mood, secret, books]
+    additionalProperties: false
 
 - name: Bestiary
   description: Plans fights that the party can survive
@@ -30,5 +39,7 @@
     quote, an ability check with its DC, and what the monsters do.
   query: |
     Write the whole adventure from the setting and the fights above: {input}
+    It is notes for the game master, not a story: do not name the players' characters or say what they do.
+    Start with a # title and a ## Hook. In each scene give text to read aloud, and an ability check with its DC.
   allowed_tools: [stat_blocks]
   steps: [stat_blocks]

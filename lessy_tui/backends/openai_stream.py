@@ -8,7 +8,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from lessy_tui.backends.connection import Connection
-from lessy_tui.core.backend import Chunk, End
+from lessy_tui.core.backend import Chunk, End, UnusableReply
+
+RUNAWAY_CALLS = 32  # Twice what one reply may run. Calls are passed on only at the end, so nothing else sees a loop.
 
 
 class _Function(Struct):
@@ -134,6 +136,8 @@ class StreamReader:
         text = json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
         call = self._continued(part, function.name, text)
         if call is None:
+            if len(self._calls) == RUNAWAY_CALLS:
+                raise UnusableReply("It kept making tool calls in one reply.")
             call = _Call(part.index, part.id)
             self._calls.append(call)
         call.name = call.name or function.name or ""

@@ -113,6 +113,7 @@ class Run:
     already_written: frozenset[str] = frozenset()  # Tools that wrote outside in the branch that this one replaces.
     steps_waived: bool = False  # The message needs none of the module's `steps`.
     ruled_out: dict[str, str] = field(default_factory=dict)  # Tools that this message is not for, each with why.
+    withheld: frozenset[str] = frozenset()  # Tools that Lessy calls for the model, which is not offered them.
     refused: set[Approval] = field(default_factory=set)
 
     def store[E: ev.Event](self, event: E) -> E:
@@ -138,7 +139,7 @@ class Run:
 
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
-        return tuple(tool.spec for tool in self.tools.values())
+        return tuple(tool.spec for name, tool in self.tools.items() if name not in self.withheld)
 
     @property
     def guided(self) -> bool:

@@ -120,3 +120,9 @@ async def test_content_may_be_a_list_of_blocks(ollama, server):
 async def test_done_ends_a_reply_that_gave_no_reason(ollama, server):
     ollama.script(Reply("Lima.", finishes=False))
     assert (await reply_to(server, asking())).end.reason == "stop"
+
+
+async def test_a_reply_that_is_calls_without_end_is_broken_off(ollama, server):
+    ollama.script(Reply(calls=[("weather", {"city": "Oslo"})] * 40))
+    with pytest.raises(BackendError, match="kept making tool calls"):
+        await reply_to(server, asking(tools=[WEATHER]))

@@ -56,7 +56,7 @@ async def test_the_adventure_takes_its_numbers_from_the_api(ollama, dnd):
         "# Ash\n\n## Scene 1: Burnt Ford\nThree gaunt wolves (57 hit points, AC 13) wait. The gate has AC 19.\n\n"
         "## Rewards\nA potion restores 7 hit points.\n\n| Monster | HP |\n|---|---|\n| Ember Wolf | 58 |\n"
     )
-    ollama.script("A ford.")
+    ollama.script(json.dumps({"place": "A ford.", "mood": "Grim.", "secret": "It burnt.", "books": "None."}))
     ollama.script(PARTY, plan(6), plan(2), prose, it_is("Ember Wolf"), it_is("something else"), it_is("all of them"))
     async with chatting(dnd=dnd) as chat:
         answer = await chat.say("Three characters of level 2 meet a teal drake", "Adventure")
@@ -77,6 +77,13 @@ async def test_a_fight_that_stays_deadly_is_thinned_out(ollama, dnd):
     assert "| 2 × Ember Wolf (CR 1/2) | 200 | 300 | Medium |" in answer.text
     assert "so use them: Ember Wolf." in text_of(ollama.chats[1])
     assert "stayed deadly" in chat.of(ev.Notice)[0].message
+
+
+async def test_a_trivial_fight_gets_more_monsters(ollama, dnd):
+    ollama.script(PARTY, plan(1))
+    async with chatting(PLANNER, dnd=dnd) as chat:
+        answer = await chat.say("Ember wolves")
+    assert "| 2 × Ember Wolf (CR 1/2) |" in answer.text
 
 
 async def test_without_the_api_or_a_plan_the_cause_is_named(ollama, dead_url):

@@ -185,3 +185,30 @@ async def test_a_secret_made_of_another_secrets_words_is_kept(ollama, ice):
     async with chatting(GM) as chat:
         await chat.say("I wait.")
     assert secrets[1] in ice.secrets.read_text()
+
+
+async def test_a_small_model_changes_a_sheet_only_through_its_notes(ollama, ice):
+    ollama.models[ollama.model].parameters = 3_000_000_000
+    rows = [{"name": "Brann", "field": "hit points", "change": -7, "now": 11}]
+    guess = call("update_sheet", name="Brann", field="hit points", value=13)
+    ollama.script(guess, "Brann takes 7 damage.", json.dumps({"numbers": rows, "facts": []}))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("Brann fights.")
+    assert "update_sheet" not in json.dumps(ollama.chats[0]["tools"])
+    assert sheet_named(ice, "Brann").value_of("hit points") == "11/18"
+
+
+async def test_a_total_that_is_recited_wrongly_does_not_replace_the_sheets(ollama, ice):
+    rows = [{"name": "Brann", "field": "hit points", "change": 0, "now": 9}]
+    ollama.script("Brann has 9.", json.dumps({"numbers": rows, "facts": []}))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("How many hit points has Brann?")
+    assert sheet_named(ice, "Brann").value_of("hit points") == "18/18"
+
+
+async def test_notes_that_miss_everything_are_asked_for_again_without_the_reply(ollama, ice):
+    notes = [{"numbers": [], "facts": []}, {"numbers": [], "facts": ["Brann owns a mule."]}]
+    ollama.script(" ".join(f"Flake {n} falls." for n in range(30)), *map(json.dumps, notes))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("Brann buys a mule.")
+    assert "Brann owns a mule." in read_facts(ice.facts)

@@ -15,6 +15,7 @@ from lessy_tui.features.dnd.difficulty import HIGHEST_LEVEL, RATINGS, Party, xp_
 from lessy_tui.features.dnd.encounters import MOST_CHARACTERS, MOST_ENCOUNTERS, STATE_KEY, Plan
 
 LARGEST_GROUP = 8
+USUAL_GROUP = 4  # A monster of which it takes more to make a fight is not offered.
 SENT_BACK = 2  # Times.
 
 WHO_PLAYS = (
@@ -81,7 +82,7 @@ def _fair_counts(party: Party, rating: float) -> list[int]:
 
 
 async def _menu(srd: Srd, party: Party) -> dict[float, list[str]]:
-    ratings = [rating for rating in RATINGS if _fair_counts(party, rating)][-6:]
+    ratings = [rating for rating in RATINGS if any(count <= USUAL_GROUP for count in _fair_counts(party, rating))][-6:]
     listings = await asyncio.gather(*(srd.listing("monsters", {"challenge_rating": f"{each:g}"}) for each in ratings))
     menu = {rating: [each.name for each in found] for rating, found in zip(ratings, listings, strict=True) if found}
     if not menu:
@@ -110,6 +111,8 @@ async def _plan(loop: Loop, srd: Srd, party: Party, menu: dict[float, list[str]]
         reply = await loop.decide(question + (AGAIN if plan else ""), schema, 100 + 150 * fights)
         if reply is None:
             break
+        for encounter in reply["encounters"]:
+            _fill_out(encounter["monsters"], party, menu)
         before, plan = plan, await Plan.stored(srd, {"party_levels": list(party.levels), **reply})
         if plan == before:
             break
@@ -123,6 +126,19 @@ async def _plan(loop: Loop, srd: Srd, party: Party, menu: dict[float, list[str]]
     if not await _submit(loop, plan):
         raise LessyError(f"No plan was found that {party.describe()} can survive.")
     return plan
+
+
+def _fill_out(groups: list[dict[str, Any]], party: Party, menu: dict[float, list[str]]) -> None:
+    """A small model takes two of anything, so a trivial fight gets more of its strongest monster."""
+    xp = {name: xp_of(rating) for rating, monsters in menu.items() for name in monsters}
+    strongest = max(groups, key=lambda group: xp[group["name"]])
+
+    def difficulty(more: int) -> str:
+        present = [xp[group["name"]] for group in groups for _ in range(group["count"])]
+        return party.difficulty(present + [xp[strongest["name"]]] * more)
+
+    while difficulty(0) == "trivial" and difficulty(1) != "deadly" and strongest["count"] < LARGEST_GROUP:
+        strongest["count"] += 1
 
 
 async def _submit(loop: Loop, plan: Plan) -> bool:

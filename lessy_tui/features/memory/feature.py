@@ -13,6 +13,12 @@ from lessy_tui.features.memory.facts import read_facts
 from lessy_tui.features.memory.worlds import state_key, world_of
 from lessy_tui.settings.config import Config
 
+KEEPS_OWN_RECORDS = 7_000_000_000  # Parameters. A smaller model rewrites a sheet when it is only asked what is on it.
+
+
+def _is_small(run: Run) -> bool:
+    return run.module.guidance is not False and run.model.info.is_smaller_than(KEEPS_OWN_RECORDS)
+
 
 class Memory(Feature):
     order = 5  # Its strategy must be reached before one that leads the turn.
@@ -32,6 +38,8 @@ class Memory(Feature):
 
     async def before_turn(self, run: Run) -> None:
         world, key = world_of(run.module, run.history.state), state_key(run.module.name)
+        if world and run.module.keep_notes and _is_small(run):
+            run.withheld |= {"remember", "update_sheet"} - set(run.module.steps)
         if world is None or run.turn.seq not in run.history.runs:  # The server is only reading ahead.
             return
         if key not in run.history.state:
@@ -57,7 +65,8 @@ class Memory(Feature):
         run = loop.run
         self._loops[run] = loop
         # No search can answer a question about a world's own people and things, so none is pressed on the model.
-        if run.module.keep_notes and not run.required_tool and briefing.touches_the_world(run):
+        # A small one takes even a move for such a question.
+        if run.module.keep_notes and not run.required_tool and (_is_small(run) or briefing.touches_the_world(run)):
             return await loop.steps()
         return None
 

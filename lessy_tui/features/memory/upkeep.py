@@ -16,10 +16,12 @@ from lessy_tui.features.memory.sheets import all_sheets, sheet_named
 from lessy_tui.features.memory.tools import Saved, replacement_notice
 from lessy_tui.features.memory.worlds import World
 from lessy_tui.retrieval import words
+from lessy_tui.sentences import QUESTION_MARKS
 from lessy_tui.suggest import fold
 from lessy_tui.text import one_line
 
 MOST_RIVALS = 3
+LONG_REPLY = 300  # Characters.
 MOST_RECORDS = 8  # Of facts, and of sheets, shown beside a turn.
 FIRST_FACTS = 2  # Always among them, since they tend to say who "I" is.
 
@@ -51,9 +53,13 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     run.report("taking notes")
     longest = run.model.window // 2  # In characters, so each takes about an eighth of the window.
     message, reply = run.request[-longest:], answer.shown.replace(HIDDEN, "").strip()[-2 * longest :]
+    asks = any(mark in message for mark in QUESTION_MARKS)
     records = _records(world, f"{message} {reply}")
     try:
         changes = (await loop.ask(questions.changes(records, message, reply), retries=0)).data
+        # After a long reply, a small model overlooks what the player said.
+        if changes is not None and not any(changes.values()) and len(reply) > LONG_REPLY and not asks:
+            changes = (await loop.ask(questions.changes(records, message, "…"), retries=0)).data or changes
     except LessyError as error:  # The answer stands.
         run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
         return
@@ -65,6 +71,8 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     rows = [row for row in changes["numbers"] if shown.intersection(words.words(row["name"]))]
     facts = [fact for fact in changes["facts"] if (questions.EXAMPLE_NAMES - shown).isdisjoint(words.words(fact))]
     stated = set(words.words(f"{message} {reply}".replace(",", "")))
+    if asks:  # A total that is only recited, perhaps wrongly, does not replace the one on the sheet.
+        rows = [row for row in rows if row["change"] or str(row["now"]) in message or not _is_on_sheet(world, row)]
     await loop.call(*_sheet_calls(loop, world, rows, stated), *_fact_calls(loop, world, facts))
 
 
@@ -109,6 +117,10 @@ def _fact_calls(loop: Loop, world: World, facts: list[str]) -> list[Call]:
     known = set(read_facts(world.facts))
     new = [fact for fact in dict.fromkeys(facts) if fact.strip() and fact not in known and _is_open(loop, fact)]
     return [(run.tools["remember"], {"fact": fact}) for fact in new]
+
+
+def _is_on_sheet(world: World, row: dict[str, Any]) -> bool:
+    return bool(sheet_named(world, row["name"]).line_of(row["field"]))
 
 
 def _cell(world: World, row: dict[str, Any]) -> tuple[str, str]:
