@@ -4,15 +4,14 @@
   system_prompt: |
     You plan research and do not answer. Give two to four questions, each asking for one fact about one thing.
     Each must make sense alone, so repeat the full names and descriptions in it. Leave comparing to the writer.
-    For "Which is taller, the Shard or the tower that Eiffel built?" you would ask
-    "How tall is the Shard?" and "How tall is the tower that Eiffel built?"
   query: |
     Split this into the separate questions that it needs answered: {input}
   output:
     type: object
     properties:
+      kind_of_fact_needed: {type: string}
       questions: {type: array, items: {type: string}, minItems: 2, maxItems: 4}
-    required: [questions]
+    required: [kind_of_fact_needed, questions]
     additionalProperties: false
 
 - name: Investigator

@@ -54,7 +54,7 @@ def answer(by: str, name: str, case: dict[str, Any], config: Config, site: Site,
         titles = case["pages"] if by == "gold" else site.search(question)[: contestants.PASTED_PAGES]
         return contestants.pasted(config, question, site, titles)
     if name == "requests":
-        keys = keys | {"reply_tokens": 48}  # Enough for a call. Only the first token is timed.
+        keys = keys | {"reply_tokens": 32}  # Enough for a call. Only the first token is timed.
     if by == "unguided":
         keys = keys | {"guidance": False}
     return asyncio.run(contestants.lessy(config, prompt, "" if by in ("lessy", "unguided") else by, **keys))

@@ -43,6 +43,8 @@ def stance(setting: Setting) -> Stance:
         return Stance.SHOWN
     if setting.has_token and not setting.in_block:
         return Stance.UNCLEAR if introduced and not setting.is_broken else Stance.MADE
+    if trail and not (lead or goes_on_in_line or setting.in_block or setting.form_requested):
+        return Stance.UNCLEAR  # It opens the reply. A small model goes on as if the call had been answered.
     if trail or in_sentence:
         return Stance.SHOWN
     under_heading = lead.rpartition("\n")[2].startswith("#")

@@ -212,3 +212,12 @@ async def test_notes_that_miss_everything_are_asked_for_again_without_the_reply(
     async with chatting(GM | {"keep_notes": True}) as chat:
         await chat.say("Brann buys a mule.")
     assert "Brann owns a mule." in read_facts(ice.facts)
+
+
+async def test_a_figure_of_the_players_that_the_notes_miss_is_asked_about_again(ollama, ice):
+    rows = [{"name": "Brann", "field": "gold", "change": 0, "now": 30}]
+    notes = [{"numbers": [], "facts": ["Brann is rich."]}, {"numbers": rows, "facts": []}]
+    ollama.script("Snow falls.", *map(json.dumps, notes))
+    async with chatting(GM | {"keep_notes": True}) as chat:
+        await chat.say("Brann has 30 gold.")
+    assert sheet_named(ice, "Brann").value_of("gold") == "30"

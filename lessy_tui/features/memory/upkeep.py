@@ -1,6 +1,7 @@
 """Keeps memory true: drops what a new fact contradicts, and notes what a turn changed."""
 
 import asyncio
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -57,9 +58,8 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     records = _records(world, f"{message} {reply}")
     try:
         changes = (await loop.ask(questions.changes(records, message, reply), retries=0)).data
-        # After a long reply, a small model overlooks what the player said.
-        if changes is not None and not any(changes.values()) and len(reply) > LONG_REPLY and not asks:
-            changes = (await loop.ask(questions.changes(records, message, "…"), retries=0)).data or changes
+        if changes is not None and not asks:
+            await _add_overlooked(loop, changes, records, message, reply)
     except LessyError as error:  # The answer stands.
         run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
         return
@@ -74,6 +74,22 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     if asks:  # A total that is only recited, perhaps wrongly, does not replace the one on the sheet.
         rows = [row for row in rows if row["change"] or str(row["now"]) in message or not _is_on_sheet(world, row)]
     await loop.call(*_sheet_calls(loop, world, rows, stated), *_fact_calls(loop, world, facts))
+
+
+async def _add_overlooked(loop: Loop, changes: dict[str, Any], records: list[str], message: str, reply: str) -> None:
+    """Taken up with its own reply, a small model overlooks what the player said. So it is shown that alone."""
+
+    def figures(row: dict[str, Any]) -> set[str]:
+        return {str(abs(row["change"])), str(abs(row["now"]))}
+
+    missed = set(re.findall(r"\b\d+\b", message)).difference(*map(figures, changes["numbers"]))
+    if not missed and (any(changes.values()) or len(reply) <= LONG_REPLY):
+        return
+    if again := (await loop.ask(questions.changes(records, message, "…"), retries=0)).data:
+        noted = {(fold(row["name"]), fold(row["field"])) for row in changes["numbers"]}
+        rows = (row for row in again["numbers"] if (fold(row["name"]), fold(row["field"])) not in noted)
+        changes["numbers"] += [row for row in rows if figures(row) & missed]
+        changes["facts"] = list(dict.fromkeys([*changes["facts"], *again["facts"]]))
 
 
 def _records(world: World, turn: str) -> list[str]:

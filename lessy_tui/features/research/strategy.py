@@ -87,7 +87,8 @@ class Research:
         must_decide = self.is_small and any(map(sends, run.tools.values()))
         if must_decide and (held or likely_a_lookup or run.guided):
             return Decision("ready")
-        first = await self.loop.choose(Ask(stop_at_prose=held or likely_a_lookup, held=held))
+        closing = NO_LOOKUP if must_decide else ""  # Or it starts a search even for a limerick.
+        first = await self.loop.choose(Ask(closing=closing, stop_at_prose=held or likely_a_lookup, held=held))
         return Decision("ready") if must_decide and first.kind == "calls" else first
 
     async def _decide(self) -> Triage:
