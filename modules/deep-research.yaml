@@ -6,12 +6,13 @@
     Each must make sense alone, so repeat the full names and descriptions in it. Leave comparing to the writer.
   query: |
     Split this into the separate questions that it needs answered: {input}
+    Do not repeat it. Ask for the date, number or name that is needed about each thing in it.
+  options: {temperature: 0.2}
   output:
     type: object
     properties:
-      kind_of_fact_needed: {type: string}
       questions: {type: array, items: {type: string}, minItems: 2, maxItems: 4}
-    required: [kind_of_fact_needed, questions]
+    required: [questions]
     additionalProperties: false
 
 - name: Investigator
@@ -32,7 +33,7 @@
     it, then anything that is still unknown. Keep the findings' source numbers, like [1].
     Reply with the report alone.
   query: |
-    Use the findings above to answer this: {input}
+    Use the findings above to answer this, in prose: {input}
 
 - name: Checker
   description: Checks the write-up against the pages that were read

@@ -49,7 +49,7 @@ async def test_deep_research_gives_each_part_its_own_scope_and_ends_with_the_cor
     def check(supported):
         return json.dumps({"claims": [{"claim": "Old", "sources_say": "REMARK", "supported": supported}]})
 
-    plan = json.dumps({"kind_of_fact_needed": "sizes", "questions": ["How old is Orne?", "How long is Harl?"]})
+    plan = json.dumps({"questions": ["How old is Orne?", "How long is Harl?"]})
     ollama.script(plan, *part("Orne", 1), *part("Harl", 2), "Draft [1].", check(False), "Mended [1] [2].", check(True))
     search = fake_tool("web_search", lambda name: ToolOutput(f"PAGE of {name}", [ev.Source(name, name)]))
     async with chatting(tools=[search]) as chat:

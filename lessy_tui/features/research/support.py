@@ -45,7 +45,7 @@ def missing_citations(answer: ev.Answer) -> str:
     left = set(words.terms(text))
     allowance = len(left) * UNSOURCED_SHARE
     held = {source.number: set(words.terms(f"{source.title} {source.passage}")) for source in answer.sources}
-    numbers = []
+    numbers: list[int] = []
     while held and len(numbers) < MOST_ADDED:
         best = max(held, key=lambda number: len(held[number] & left))
         if len(held[best] & left) < 2:
