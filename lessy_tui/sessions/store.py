@@ -172,8 +172,8 @@ class Store:
             doomed = dict(_find(connection, session_id) for session_id in session_ids)
             for number in doomed:
                 _erase(connection, number)
-            # Until its segments are merged, the index only marks words as deleted.
-            connection.execute("INSERT INTO messages (messages) VALUES ('optimize')")
+            # The index only marks words as deleted, and with some SQLite versions they outlast even an 'optimize'.
+            connection.execute("INSERT INTO messages (messages) VALUES ('rebuild')")
         with self._database.explained():
             for session_id in doomed.values():
                 failure_file(self._database.folder, session_id).unlink(missing_ok=True)

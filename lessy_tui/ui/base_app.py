@@ -63,6 +63,10 @@ class BaseApp(DetachableApp, inherit_bindings=False):
     def work_in_hand(self) -> str | None:
         return self.session.log.id if self.session.status.busy else None
 
+    def on_load(self) -> None:
+        # Textual has tasks start at once. A turn would then begin before the session's queue knows that it is running.
+        asyncio.get_running_loop().set_task_factory(None)
+
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(
             self.keymap, partial(slash.complete, self, self.keymap), lambda: list(self.store.prompts())
