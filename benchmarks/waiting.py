@@ -92,7 +92,7 @@ async def first_token(session: Session) -> dict[str, float]:
 def fill_window(session: Session) -> None:
     """Keep so much room for the reply that no more fits. A smaller num_ctx would have Ollama load the model again."""
     entry = session.catalog.find(session.module.name)
-    changes = {"reply_tokens": session.gauge.window - session.gauge.usage.total - 10}
+    changes = {"reply_tokens": session.gauge.window - session.gauge.usage.total + 100}
     full = replace(entry, steps=(entry.steps[0].model_copy(update=changes),))
     entries = [full if row is entry else row for row in session.catalog.entries]
     session.set_catalog(replace(session.catalog, entries=entries))
