@@ -87,7 +87,9 @@ class Research:
         must_decide = self.is_small and any(map(sends, run.tools.values()))
         if must_decide and (held or likely_a_lookup or run.guided):
             return Decision("ready")
-        closing = NO_LOOKUP if must_decide else ""  # Or it starts a search even for a limerick.
+        closing = ""
+        if must_decide:  # Or it starts a search even for a limerick.
+            closing = NO_TOOLS if all(map(sends, run.tools.values())) else NO_LOOKUP
         first = await self.loop.choose(Ask(closing=closing, stop_at_prose=held or likely_a_lookup, held=held))
         return Decision("ready") if must_decide and first.kind == "calls" else first
 

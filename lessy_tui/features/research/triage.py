@@ -48,7 +48,7 @@ WHOSE = """(Is the text about the speaker's own life, or about the world? Exampl
 "Who succeeded Pia Lund as mayor?" {{"about": "world"}}
 "{}")"""
 QUERY = "(Do not answer yet. As JSON, give a search query for my message above that makes sense alone.{})"
-LANGUAGE = '(As JSON, name the "language" of this text: "{}")'
+LANGUAGE = '(As JSON, name the "language" that this text is written in: "{}")'
 NOTHING_PRIVATE = " Leave out anything about me."
 LONGEST_QUOTED = 600  # Characters of a message. Of a longer one, both ends are quoted.
 _CLAUSE_BREAK = re.compile(r"[.!?,;:(–—。！？，；：]| - ")
