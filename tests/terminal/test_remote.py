@@ -191,6 +191,12 @@ def test_keys_paste_and_copy_in_tmux_with_default_settings(terminal, ollama, tmp
         assert stored(User) == ["one\ntwo\nthree", "pasted\nblock"]
         term.type(COPY)
         term.until(lambda: b"\x1b]52;" in term.output and osc52("Copy me") in term.output)
+
+        def is_idle():  # A turn ends a moment after its answer is stored, and until then quitting asks first.
+            screen = subprocess.check_output([*tmux, "capture-pane", "-p"], text=True)
+            return "Copy me" in screen and "detach" not in screen
+
+        eventually(is_idle, pause=term.read)
         term.type(QUIT)
         term.until(lambda: term.process.poll() is not None)
     finally:
