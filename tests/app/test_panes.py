@@ -63,13 +63,15 @@ async def test_an_accent_or_a_key_that_cannot_work_is_pointed_out(sit, write):
         await seat.sees("`blurple`", "a command has the key ctrl+n")
 
 
-async def test_the_gauge_alerts_at_seventy_percent_without_colour(sit):
+async def test_the_gauge_alerts_at_seventy_percent_without_colour(sit, monkeypatch):
     async with sit() as seat:
         await seat.ask("hi")
-        seat.main.apply(Gauge(Usage(history=699), 1000))
+        apply = seat.main.apply
+        monkeypatch.setattr(seat.main, "apply", lambda signal: None)  # The session's own gauge could come between.
+        apply(Gauge(Usage(history=699), 1000))
         await seat.sees("69%")
         assert "▲" not in seat.screen
-        seat.main.apply(Gauge(Usage(history=700), 1000))
+        apply(Gauge(Usage(history=700), 1000))
         await seat.sees("▲ 70% full", "╔")
 
 
