@@ -20,3 +20,7 @@ def sentences(text: str) -> list[str]:
             start = end.end()
         found.append(line[start:])
     return [sentence.strip() for sentence in found if sentence.strip()]
+
+
+def has_question_mark(text: str) -> bool:
+    return any(mark in text for mark in QUESTION_MARKS)

@@ -17,7 +17,7 @@ from lessy_tui.features.memory.sheets import all_sheets, sheet_named
 from lessy_tui.features.memory.tools import Saved, replacement_notice
 from lessy_tui.features.memory.worlds import World
 from lessy_tui.retrieval import words
-from lessy_tui.sentences import QUESTION_MARKS
+from lessy_tui.sentences import has_question_mark
 from lessy_tui.suggest import fold
 from lessy_tui.text import one_line
 
@@ -54,7 +54,7 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     run.report("taking notes")
     longest = run.model.window // 2  # In characters, so each takes about an eighth of the window.
     message, reply = run.request[-longest:], answer.shown.replace(HIDDEN, "").strip()[-2 * longest :]
-    asks = any(mark in message for mark in QUESTION_MARKS)
+    asks = has_question_mark(message)
     records = _records(world, f"{message} {reply}")
     try:
         changes = (await loop.ask(questions.changes(records, message, reply), retries=0)).data

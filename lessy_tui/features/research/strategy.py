@@ -15,7 +15,7 @@ from lessy_tui.features.research.support import names_not_read
 from lessy_tui.features.research.triage import Triage, first_query, language_of, objection, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
 from lessy_tui.retrieval.evidence import how_many
-from lessy_tui.sentences import QUESTION_MARKS
+from lessy_tui.sentences import has_question_mark
 
 NEXT_SEARCH = (
     'My question was: "{}"\n'
@@ -83,7 +83,7 @@ class Research:
         run = self.run
         held = bool(run.required_tool or run.module.output)
         # Any other reply most likely stands, so it streams at once and the decision follows it.
-        likely_a_lookup = bool(self.reader) or any(mark in run.request for mark in QUESTION_MARKS)
+        likely_a_lookup = bool(self.reader) or has_question_mark(run.request)
         must_decide = self.is_small and any(map(sends, run.tools.values()))
         if must_decide and (held or likely_a_lookup or run.guided):
             return Decision("ready")
@@ -162,17 +162,20 @@ class Research:
         named = await language_of(self.loop, user.own_words) if self.is_small and user.kind == "typed" else ""
         return named or "the language of my message"
 
-    async def _answer(self, kind: str) -> Decision:
+    async def _how_to_answer(self, kind: str) -> str:
         run = self.run
-        self.from_memory = not _has_read(run)
         wording = SMALL_ANSWER if self.is_small else ANSWER
         if kind != "knowledge" or run.module.steps:  # Such a module says in its manual how long an answer is to be.
             wording = WORK_FROM
         closing = wording.format(language=await self._language(), question=self._question)
-        if self.from_memory:
-            closing = NOTHING_READ
-        elif missing := names_not_read(run, self._question):
+        if missing := names_not_read(run, self._question):
             closing += NOT_MENTIONED.format(" or ".join(f'"{name}"' for name in missing))
+        return closing
+
+    async def _answer(self, kind: str) -> Decision:
+        run = self.run
+        self.from_memory = not _has_read(run)
+        closing = NOTHING_READ if self.from_memory else await self._how_to_answer(kind)
         options = {name: value for name, value in STEADY.items() if name not in run.config.options | run.module.options}
         if run.required_tool or not self.is_small:  # A capable model may want to read on.
             return await self.loop.steps(Ask(closing=closing))
