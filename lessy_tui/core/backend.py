@@ -72,6 +72,11 @@ class ModelInfo(Struct):
         """A model of unknown size is taken to be large."""
         return 0 < self.parameters < parameters
 
+    @property
+    def needs_checking(self) -> bool:
+        """Under 7B, a model searches for anything or nothing, rewrites records unasked and misses a cancelled order."""
+        return self.is_smaller_than(7_000_000_000)
+
 
 class BackendError(LessyError):
     """The server is down, stalled, too old or missing the model. The text says what to do."""

@@ -17,6 +17,12 @@ from lessy_tui.errors import LessyError
 
 MOST_SHRINKS = 5
 Strategy = Callable[["Loop"], Awaitable[Decision | None]]
+_TURNS: dict[Run, Loop] = {}
+
+
+def loop_of(run: Run) -> Loop | None:
+    """For a hook that has a side question. None where the server is only reading ahead."""
+    return _TURNS.get(run)
 
 
 class Loop:
@@ -29,6 +35,7 @@ class Loop:
 
     async def turn(self, strategies: Sequence[Strategy] = ()) -> ev.Answer:
         run, features = self.run, self.run.hooks
+        _TURNS[run] = self
         try:
             for feature in features:
                 await feature.before_turn(run)
@@ -38,6 +45,7 @@ class Loop:
                 await feature.after_answer(run, answer)
             return answer
         finally:
+            del _TURNS[run]
             for feature in features:
                 await asyncio.shield(feature.after_turn(run))
 

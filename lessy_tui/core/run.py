@@ -112,6 +112,7 @@ class Run:
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     already_written: frozenset[str] = frozenset()  # Tools that wrote outside in the branch that this one replaces.
     steps_waived: bool = False  # The message needs none of the module's `steps`.
+    wants_no_lookup: bool = False  # No search could answer the message, so none is pressed on the model.
     ruled_out: dict[str, str] = field(default_factory=dict)  # Tools that this message is not for, each with why.
     withheld: frozenset[str] = frozenset()  # Tools that Lessy calls for the model, which is not offered them.
     refused: set[Approval] = field(default_factory=set)

@@ -20,8 +20,6 @@ from lessy_tui.prompt.user_words import as_said, lines_of, typed_in, words_to_ke
 from lessy_tui.sentences import SENTENCE_END
 
 SMALLEST_SUMMARY = 40  # Tokens.
-# Parameters. SmolLM3-3B finds an order but not its cancellation, so a smaller model than this chooses no rules.
-JUDGES_ORDERS = 7_000_000_000
 NOTES = "Your own notes, which are not the user's words:\n{}"
 
 
@@ -63,7 +61,7 @@ class Summarizer:
             return Review(lines)
         context = replace(context)
         words = allowed * 4 // 10
-        if self.run.model.info.is_smaller_than(JUDGES_ORDERS):
+        if self.run.model.info.needs_checking:
             question = questions.NOTES_ALONE.format(words)
             reply = await self._ask(context, len(dropped), question, questions.notes_schema(), allowed)
             return Review(lines, questions.read_review(reply).notes)

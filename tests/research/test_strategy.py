@@ -173,3 +173,14 @@ async def test_a_small_model_is_told_the_language_by_name(ollama, small, web, si
     async with chatting(PLAIN, web=web) as chat:
         await chat.say(f"¿Dónde está? {site.url}/tern")
     assert "in Spanish." in text_of(ollama.chats[-1])
+
+
+@pytest.mark.parametrize("other", [{"keep_notes": True, "world": "v"}, {"allowed_tools": ["web_search", "edit_file"]}])
+@pytest.mark.parametrize("verdicts", [[{"web": "banned"}], [{"web": "private"}], LOOK_UP[1:]])
+async def test_a_small_models_own_search_is_checked_in_a_game_and_in_coding(ollama, small, web, site, other, verdicts):
+    ollama.script(Reply(calls=[("web_search", {"query": "Tern"}), ("web_search", {"query": "Varn"})]), "Done.")
+    ollama.decisions.extend(verdicts)
+    async with chatting(PLAIN | other, web=web) as chat:
+        await chat.say("Tell me of the press, if you please.")
+    assert [result.ok for result in chat.of(ev.ToolResult)] == [verdicts == LOOK_UP[1:]] * 2
+    assert bool(site.requests) == (verdicts == LOOK_UP[1:])

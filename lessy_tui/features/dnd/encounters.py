@@ -103,6 +103,15 @@ class Plan:
             if not counts[name]:
                 del counts[name]
 
+    def fill_out(self, encounter: Encounter, most: int) -> None:
+        """Add to its strongest kind of monster, up to `most` of them, while it is trivial and would not be deadly."""
+        counts = encounter.counts
+        name = max(counts, key=lambda name: monster_xp(self.monsters[name]))
+        while self.difficulty(encounter) == "trivial" and counts[name] < most:
+            if self.party.difficulty([*self.xp(encounter), monster_xp(self.monsters[name])]) == "deadly":
+                break
+            counts[name] += 1
+
     def roster(self, encounter: Encounter) -> str:
         groups = encounter.counts.items()
         return ", ".join(f"{count} × {name} (CR {rating_of(self.monsters[name])})" for name, count in groups)

@@ -111,9 +111,9 @@ async def _plan(loop: Loop, srd: Srd, party: Party, menu: dict[float, list[str]]
         reply = await loop.decide(question + (AGAIN if plan else ""), schema, 100 + 150 * fights)
         if reply is None:
             break
-        for encounter in reply["encounters"]:
-            _fill_out(encounter["monsters"], party, menu)
         before, plan = plan, await Plan.stored(srd, {"party_levels": list(party.levels), **reply})
+        for encounter in plan.encounters:  # A small model takes two of anything.
+            plan.fill_out(encounter, LARGEST_GROUP)
         if plan == before:
             break
         if await _submit(loop, plan):
@@ -126,19 +126,6 @@ async def _plan(loop: Loop, srd: Srd, party: Party, menu: dict[float, list[str]]
     if not await _submit(loop, plan):
         raise LessyError(f"No plan was found that {party.describe()} can survive.")
     return plan
-
-
-def _fill_out(groups: list[dict[str, Any]], party: Party, menu: dict[float, list[str]]) -> None:
-    """A small model takes two of anything, so a trivial fight gets more of its strongest monster."""
-    xp = {name: xp_of(rating) for rating, monsters in menu.items() for name in monsters}
-    strongest = max(groups, key=lambda group: xp[group["name"]])
-
-    def difficulty(more: int) -> str:
-        present = [xp[group["name"]] for group in groups for _ in range(group["count"])]
-        return party.difficulty(present + [xp[strongest["name"]]] * more)
-
-    while difficulty(0) == "trivial" and difficulty(1) != "deadly" and strongest["count"] < LARGEST_GROUP:
-        strongest["count"] += 1
 
 
 async def _submit(loop: Loop, plan: Plan) -> bool:

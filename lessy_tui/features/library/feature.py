@@ -3,12 +3,10 @@
 from typing import Any
 
 from lessy_tui.core import events as ev
-from lessy_tui.core.ask import Decision
 from lessy_tui.core.feature import Feature
-from lessy_tui.core.loop import Loop
+from lessy_tui.core.loop import loop_of
 from lessy_tui.core.run import Run
 from lessy_tui.core.tool import Tool
-from lessy_tui.settings.config import Config
 
 LONGEST_QUERY = 1000  # Characters.
 EMPTY = "The library is empty, so nothing was looked up. Add books with `lessy library add`."
@@ -17,10 +15,6 @@ EMPTY = "The library is empty, so nothing was looked up. Add books with `lessy l
 class Library(Feature):
     order = 45
     tools = {"local_document_search": "tools", "local_document_sources": "tools", "local_document_get": "tools"}
-
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
-        self._loops: dict[Run, Loop] = {}
 
     async def gather(self, run: Run) -> list[tuple[Tool, dict[str, Any]]]:
         if not run.module.enable_chroma or run.turn.user.kind == "continue":
@@ -33,20 +27,12 @@ class Library(Feature):
             return []
         return [(self.built_in("local_document_search"), {"query": _query(run)})]
 
-    async def strategy(self, loop: Loop) -> Decision | None:
-        """Chooses no step. The check of quotations may have a question for the model."""
-        self._loops[loop.run] = loop
-        return None
-
-    async def after_turn(self, run: Run) -> None:
-        self._loops.pop(run, None)
-
     async def check_answer(self, run: Run, answer: ev.Answer) -> None:
         if run.module.enable_chroma or self.tools.keys() & run.module.allowed_tools:
             from lessy_tui.features.library.tools import unverified_quotes
 
             results = [result.text for result in run.turn.results]
-            answer.unverified_quotes = await unverified_quotes(run.module, answer.shown, results, self._loops.get(run))
+            answer.unverified_quotes = await unverified_quotes(run.module, answer.shown, results, loop_of(run))
 
 
 def _query(run: Run) -> str:

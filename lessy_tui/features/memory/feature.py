@@ -3,25 +3,21 @@
 from typing import Any
 
 from lessy_tui.core import events as ev
-from lessy_tui.core.ask import Decision
 from lessy_tui.core.feature import Command, Feature
-from lessy_tui.core.loop import Loop
+from lessy_tui.core.loop import loop_of
 from lessy_tui.core.run import OutputFilter, Run, Section
 from lessy_tui.core.tool import Tool, ToolOutput
 from lessy_tui.features.memory import briefing
 from lessy_tui.features.memory.facts import read_facts
 from lessy_tui.features.memory.worlds import state_key, world_of
-from lessy_tui.settings.config import Config
-
-KEEPS_OWN_RECORDS = 7_000_000_000  # Parameters. A smaller model rewrites a sheet when it is only asked what is on it.
 
 
 def _is_small(run: Run) -> bool:
-    return run.module.guidance is not False and run.model.info.is_smaller_than(KEEPS_OWN_RECORDS)
+    return run.module.guidance is not False and run.model.info.needs_checking
 
 
 class Memory(Feature):
-    order = 5  # Its strategy must be reached before one that leads the turn.
+    order = 5
     tools = {
         "remember": "tools",
         "forget": "tools",
@@ -32,16 +28,15 @@ class Memory(Feature):
     }
     approval_kinds = ("memory",)
 
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
-        self._loops: dict[Run, Loop] = {}
-
     async def before_turn(self, run: Run) -> None:
         world, key = world_of(run.module, run.history.state), state_key(run.module.name)
         if world and run.module.keep_notes and _is_small(run):
             run.withheld |= {"remember", "update_sheet"} - set(run.module.steps)
         if world is None or run.turn.seq not in run.history.runs:  # The server is only reading ahead.
             return
+        # No search can answer a question about a world's own people and things. A small model takes a move for one.
+        if run.module.keep_notes and not run.required_tool:
+            run.wants_no_lookup = _is_small(run) or briefing.touches_the_world(run)
         if key not in run.history.state:
             run.store(ev.State({key: world.name}))
             run.store(ev.Notice(f"{run.module.name} is in the world {world.name}."))
@@ -60,23 +55,13 @@ class Memory(Feature):
         found = await older_notes(run, groups)
         return [(found, {})] if found else []
 
-    async def strategy(self, loop: Loop) -> Decision | None:
-        """Keeps the loop, through which the hooks below ask their side questions."""
-        run = loop.run
-        self._loops[run] = loop
-        # No search can answer a question about a world's own people and things, so none is pressed on the model.
-        # A small one takes even a move for such a question.
-        if run.module.keep_notes and not run.required_tool and (_is_small(run) or briefing.touches_the_world(run)):
-            return await loop.steps()
-        return None
-
     async def after_tool(self, run: Run, tool: Tool, call: ev.ToolCall, output: ToolOutput) -> None:
-        if call.name in self.tools and run in self._loops:
+        if call.name in self.tools and (loop := loop_of(run)):
             from lessy_tui.features.memory.tools import Saved
             from lessy_tui.features.memory.upkeep import drop_outdated
 
             if isinstance(output, Saved):
-                await drop_outdated(self._loops[run], output)
+                await drop_outdated(loop, output)
 
     def output_filter(self, run: Run) -> OutputFilter | None:
         world = world_of(run.module, run.history.state) if briefing.keeps_secrets(run) else None
@@ -87,13 +72,10 @@ class Memory(Feature):
         return gate_for(read_facts(world.secrets), read_facts(world.facts), run.request)
 
     async def after_answer(self, run: Run, answer: ev.Answer) -> None:
-        if (world := world_of(run.module, run.history.state)) and run in self._loops:
+        if (world := world_of(run.module, run.history.state)) and (loop := loop_of(run)):
             from lessy_tui.features.memory.upkeep import take_notes
 
-            await take_notes(self._loops[run], world, answer)
-
-    async def after_turn(self, run: Run) -> None:
-        self._loops.pop(run, None)
+            await take_notes(loop, world, answer)
 
     def commands(self) -> dict[str, Command]:
         from lessy_tui.features.memory.command import world

@@ -59,7 +59,7 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     try:
         changes = (await loop.ask(questions.changes(records, message, reply), retries=0)).data
         if changes is not None and not asks:
-            await _add_overlooked(loop, changes, records, message, reply)
+            await _add_overlooked(loop, world, changes, records, message, reply)
     except LessyError as error:  # The answer stands.
         run.store(ev.Notice(f"No notes were taken of this turn. {error}"))
         return
@@ -76,7 +76,9 @@ async def take_notes(loop: Loop, world: World, answer: ev.Answer) -> None:
     await loop.call(*_sheet_calls(loop, world, rows, stated), *_fact_calls(loop, world, facts))
 
 
-async def _add_overlooked(loop: Loop, changes: dict[str, Any], records: list[str], message: str, reply: str) -> None:
+async def _add_overlooked(
+    loop: Loop, world: World, changes: dict[str, Any], records: list[str], message: str, reply: str
+) -> None:
     """Taken up with its own reply, a small model overlooks what the player said. So it is shown that alone."""
 
     def figures(row: dict[str, Any]) -> set[str]:
@@ -86,8 +88,8 @@ async def _add_overlooked(loop: Loop, changes: dict[str, Any], records: list[str
     if not missed and (any(changes.values()) or len(reply) <= LONG_REPLY):
         return
     if again := (await loop.ask(questions.changes(records, message, "…"), retries=0)).data:
-        noted = {(fold(row["name"]), fold(row["field"])) for row in changes["numbers"]}
-        rows = (row for row in again["numbers"] if (fold(row["name"]), fold(row["field"])) not in noted)
+        noted = {_cell(world, row) for row in changes["numbers"]}
+        rows = (row for row in again["numbers"] if _cell(world, row) not in noted)
         changes["numbers"] += [row for row in rows if figures(row) & missed]
         changes["facts"] = list(dict.fromkeys([*changes["facts"], *again["facts"]]))
 
@@ -140,7 +142,7 @@ def _is_on_sheet(world: World, row: dict[str, Any]) -> bool:
 
 
 def _cell(world: World, row: dict[str, Any]) -> tuple[str, str]:
-    return sheet_named(world, row["name"]).name, fold(row["field"])
+    return fold(sheet_named(world, row["name"]).name), fold(row["field"])
 
 
 def _is_open(loop: Loop, text: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from lessy_tui.core.ask import Ask, Decision
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run
-from lessy_tui.core.tool import Tool
+from lessy_tui.core.tool import Tool, ToolError
 from lessy_tui.features.research.support import names_not_read
 from lessy_tui.features.research.triage import Triage, first_query, language_of, objection, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
@@ -39,7 +39,6 @@ ABOVE = "the one above"
 
 LONGEST_REPEATED = 400  # Characters of a request that are said again after the evidence.
 MOST_ADDRESSES = 3
-LEADS_ITSELF = 7_000_000_000  # Parameters. A smaller model searches for anything or nothing, and then only once.
 STEADY = {"temperature": 0.1}
 NEED_NO_STEPS = ("greeting", "editing", "personal", "banned")
 WANT_A_SOURCE = ("knowledge", "reading", "banned")
@@ -50,17 +49,19 @@ class Research:
         run = loop.run
         self.loop, self.run = loop, run
         self.from_memory = False
+        self._objections: dict[str, str] = {}  # By the role of the tool.
+        self._asking = asyncio.Lock()
         self.searchers = [tool for tool in run.tools.values() if tool.role == "search"]
         self.addresses = find_urls(run.turn.user.own_words)[:MOST_ADDRESSES]
         readers = [tool for tool in run.tools.values() if tool.role == "read"]
         readers.sort(key=lambda tool: not _takes(tool, "find"))
         self.reader = readers[0] if readers and self.addresses else None
-        self.is_small = run.guided or run.model.info.is_smaller_than(LEADS_ITSELF)
+        self.is_small = run.guided or run.model.info.needs_checking
 
     async def lead(self) -> Decision | None:
         """None where there is nothing to decide."""
         run = self.run
-        if run.turn.user.kind == "continue" or run.module.guidance is False:
+        if run.turn.user.kind == "continue" or run.module.guidance is False or run.wants_no_lookup:
             return None
         if run.turn.user.kind == "query" and run.required_tool:
             return await self._pipeline_step()
@@ -78,6 +79,21 @@ class Research:
         if found.tool and await self._look_up(found.kind, found.tool):
             return await self._answer(found.kind)
         return await self._without_lookup(found.kind, first)
+
+    async def check_call(self, tool: Tool) -> None:
+        """However the turn is led, a small model's own search or fetch waits until it has said that it may be sent."""
+        run = self.run
+        is_checked = self.is_small and run.module.guidance is not False and run.turn.user.kind == "typed"
+        if is_checked and tool.role in ("search", "read") and await self._objection(tool):
+            raise ToolError(NOT_TO_BE_SENT)
+
+    async def _objection(self, tool: Tool) -> str:
+        if not sends(tool):
+            return ""
+        async with self._asking:  # Calls can run side by side.
+            if tool.role not in self._objections:
+                self._objections[tool.role] = await objection(self.loop, tool)
+        return self._objections[tool.role]
 
     async def _first_move(self) -> Decision:
         run = self.run
@@ -98,7 +114,7 @@ class Research:
         required = self.run.tools.get(self.run.required_tool)
         if not found.tool and required and required.role == "search" and found.kind not in NEED_NO_STEPS:
             found = Triage(found.kind, required)
-        if found.tool and (reason := await objection(self.loop, found.tool)):
+        if found.tool and (reason := await self._objection(found.tool)):
             return Triage(reason)
         return found
 

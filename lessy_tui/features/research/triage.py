@@ -78,8 +78,6 @@ async def triage(loop: Loop, searchers: list[Tool], reader: Tool | None) -> Tria
 
 async def objection(loop: Loop, tool: Tool) -> str:
     """Why nothing may be sent for this message: "banned" or "personal". Empty if it may. In doubt, nothing is."""
-    if not sends(tool):
-        return ""
     user = loop.run.turn.user
     words = without_urls(user.own_words or user.text)  # A small model takes a bare address for a warning.
     if len(words) > LONGEST_QUOTED:
