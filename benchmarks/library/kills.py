@@ -1,4 +1,4 @@
-"""Kills `lessy library add` at random moments, and checks what is left."""
+"""Kills `lessy library add` and `update` at random moments, and checks what is left."""
 
 import os
 import random
@@ -30,7 +30,8 @@ def kills(count: int) -> None:
             text = prose(f"{edition} {number}", 12).replace("\n", f" Edition{edition}.\n", 1) + f" Edition{edition}."
             (folder / f"{number}.txt").write_text(text)
         _skip_to_the_end_of_a_shard(chance)
-        with subprocess.Popen([*LESSY, "add", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as adding:
+        command = ["update"] if edition % 2 else ["add", folder]
+        with subprocess.Popen([*LESSY, *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as adding:
             reported = [adding.stdout.readline()]
             start = time.perf_counter()
             if edition:

@@ -113,6 +113,10 @@ class Client:
         self.peak_rss = max(self.peak_rss, rss)
         return seconds
 
+    def proportional_memory(self) -> int:
+        """Bytes, on Linux. The sum of RSS counts a page twice where two processes share it, and PSS does not."""
+        return sum(getattr(process.memory_full_info(), "pss", 0) for process in self.tree())
+
     def wait(self, done: Callable[[], object], patience: float = float("inf")) -> bool:
         """Poll `done`; give up once the client has used under 10% CPU for `patience` seconds."""
         began = sampled = busy = now()

@@ -12,6 +12,7 @@ AGAINST_PEERS = [
     ("stream.key_p95_ms", "Key echo p95 meanwhile", "ms", 1 / 5),
     ("stream.lag_ms", "Last token to screen", "ms", None),
     ("stream.peak_rss_MB", "Peak memory", "MB", 1 / 3),
+    ("stream.pss_MB", "Memory after it, shared pages counted once", "MB", None),
     ("turns.s", "40 fast turns", "s", 1 / 10),
     ("idle.cpu_s", "CPU in 5 idle seconds", "s", None),
     ("idle.kB", "Bytes in 5 idle seconds", "kB", None),

@@ -38,7 +38,7 @@ def stream(client: Client, shape: str = "") -> Figures:
     cuts = statistics.quantiles(echoes, n=20, method="inclusive") if len(echoes) > 1 else []
     figures["key_p50_ms"], figures["key_p95_ms"] = (cuts[9], cuts[18]) if cuts else (None, None)
     figures["keys_unseen"] = len(pressed) - len(echoes)
-    return figures | {"peak_rss_MB": client.peak_rss / 1e6}
+    return figures | {"peak_rss_MB": client.peak_rss / 1e6, "pss_MB": client.proportional_memory() / 1e6}
 
 
 def idle(client: Client) -> Figures:

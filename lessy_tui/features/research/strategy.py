@@ -11,8 +11,9 @@ from lessy_tui.core.ask import Ask, Decision
 from lessy_tui.core.loop import Loop
 from lessy_tui.core.run import Run
 from lessy_tui.core.tool import Tool, ToolError
+from lessy_tui.features.research.consent import objection
 from lessy_tui.features.research.support import names_not_read
-from lessy_tui.features.research.triage import Triage, first_query, language_of, objection, search_words, sends, triage
+from lessy_tui.features.research.triage import Triage, first_query, language_of, search_words, sends, triage
 from lessy_tui.links import find_urls, without_urls
 from lessy_tui.retrieval.evidence import how_many
 from lessy_tui.sentences import has_question_mark
@@ -40,8 +41,9 @@ ABOVE = "the one above"
 LONGEST_REPEATED = 400  # Characters of a request that are said again after the evidence.
 MOST_ADDRESSES = 3
 STEADY = {"temperature": 0.1}
-NEED_NO_STEPS = ("greeting", "editing", "personal", "banned")
-WANT_A_SOURCE = ("knowledge", "reading", "banned")
+OBJECTIONS = ("banned", "private")
+NEED_NO_STEPS = ("greeting", "editing", "personal", *OBJECTIONS)
+WANT_A_SOURCE = ("knowledge", "reading", *OBJECTIONS)
 
 
 class Research:
@@ -129,7 +131,7 @@ class Research:
         if first.kind == "answer" and not run.module.output:
             return first
         senders = [name for name, tool in run.tools.items() if sends(tool) and tool.role != "act"]
-        if not (senders and kind and (self.is_small or kind in ("banned", "personal"))):
+        if not (senders and kind and (self.is_small or kind in ("personal", *OBJECTIONS))):
             return await loop.steps()
         if len(senders) == len(run.tools):
             return await loop.final(NO_TOOLS)
