@@ -40,6 +40,9 @@ def kills(count: int) -> None:
             for line in adding.stdout:
                 reported.append(line)
                 busy = busy if edition else time.perf_counter() - start
+        if edition % 2:  # An update stores the words first, and leaves the vectors of a killed run to the next.
+            _check({line.split()[1].decode() for line in reported}, edition, has_vectors=False)
+            subprocess.run([*LESSY, "update"], capture_output=True, check=True)
         mid_write += _check({line.split()[1].decode() for line in reported}, edition)
     print(
         f"{count} kills, {mid_write} of them during a write to Chroma: nothing reported was lost, no book was partial"
@@ -55,7 +58,7 @@ def _skip_to_the_end_of_a_shard(chance: random.Random) -> None:
         )
 
 
-def _check(reported: set[str], edition: int) -> bool:
+def _check(reported: set[str], edition: int, has_vectors: bool = True) -> bool:
     with open_shelf("books") as shelf, open_index(shelf, None) as index:
         state, books = shelf.state(), shelf.books()
         assert sorted(book.name for book in books) == sorted(f"{number}.txt" for number in range(_BOOKS))
@@ -66,8 +69,9 @@ def _check(reported: set[str], edition: int) -> bool:
             assert len(passages) == book.size and mark in passages[0].text
             assert book.name not in reported or mark == f"Edition{edition}."
             every |= {passage.id for passage in passages}
-        assert {passage for passage, _ in vectors.of_books(shelf, state.embedder, books)} == every
-        assert set(index.nearest(np.ones((1, 256), "f4"), 5000)) == every
+        if has_vectors:
+            assert {passage for passage, _ in vectors.of_books(shelf, state.embedder, books)} == every
+            assert set(index.nearest(np.ones((1, 256), "f4"), 5000)) == every
         shelf.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
         shelf.db.rollback()
         return not state.indexed_in
