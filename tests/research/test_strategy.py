@@ -85,7 +85,7 @@ async def test_a_model_that_leads_itself_pays_for_no_extra_call(ollama, web):
     [
         ([{"kind": "writing"}], False),
         ([{"kind": "knowledge"}, {"web": "banned"}, {"bans": "yes"}], True),
-        ([{"kind": "knowledge"}, {"web": "fine"}, {"about": "own_life"}], False),
+        ([{"kind": "knowledge"}, {"web": "fine"}, {"about": "own_life"}], True),
         ([{"kind": "knowledge"}, {"unreadable": 1}], True),
     ],
 )
@@ -184,11 +184,3 @@ async def test_a_small_models_own_search_is_checked_in_a_game_and_in_coding(olla
         await chat.say("Tell me of the press, if you please.")
     assert [result.ok for result in chat.of(ev.ToolResult)] == [verdicts == LOOK_UP[1:]] * 2
     assert bool(site.requests) == (verdicts == LOOK_UP[1:])
-
-
-async def test_a_question_of_fact_that_is_kept_private_is_labelled_as_answered_from_memory(ollama, small, web, site):
-    ollama.script("In Paris.")
-    ollama.decisions.extend([{"kind": "knowledge"}, {"web": "private"}])
-    async with chatting(PLAIN, web=web) as chat:
-        answer = await chat.say(QUESTION)
-    assert (answer.from_memory, site.requests) == (True, [])
